@@ -1,0 +1,117 @@
+package frame
+
+import (
+	"slices"
+
+	"odin-computerd/internal/geom"
+)
+
+const (
+	clickRadius = 24
+	// contextRadius reaches further, to recognise a ring or a caret that only
+	// just enters clickRadius.
+	contextRadius = 40
+	contextSide   = 2*contextRadius + 1
+
+	// subtleDistance is the most that a hover highlight changes a channel.
+	subtleDistance = 40
+	// substantialPixels is less than one small letter replaced by another.
+	substantialPixels = 12
+
+	shortestLine = 12
+	thickestLine = 3
+	// mostLines in one direction: both sides of two thick rings.
+	mostLines   = 4 * thickestLine
+	cornerReach = 7
+
+	widestCaret  = 14
+	tallestCaret = 30
+)
+
+// ChangedAround reports whether what a click at p would hit looks substantially
+// different. Faint changes, thin straight lines and a block caret do not count,
+// which leaves out hover highlights, focus rings and blinking. Frames of
+// different sizes have changed.
+func ChangedAround(a, b *Frame, p geom.Point) bool {
+	if a.size != b.size {
+		return true
+	}
+	changes := withoutLines(strongChanges(a, b, p))
+	target := geom.Around(geom.Point{X: contextRadius, Y: contextRadius}, clickRadius)
+	near := 0
+	for _, change := range changes {
+		if target.Contains(change) {
+			near++
+		}
+	}
+	return near >= substantialPixels && !isBlockCaret(changes)
+}
+
+// strongChanges lists the clearly different pixels within contextRadius of p,
+// counted from that square's corner.
+func strongChanges(a, b *Frame, p geom.Point) []geom.Point {
+	square := geom.Around(p, contextRadius)
+	var changes []geom.Point
+	for y := range contextSide {
+		for x := range contextSide {
+			if distanceAt(a, b, geom.Point{X: square.X + x, Y: square.Y + y}) > subtleDistance {
+				changes = append(changes, geom.Point{X: x, Y: y})
+			}
+		}
+	}
+	return changes
+}
+
+// withoutLines drops thin rows and columns of changes, solid or dashed, and the
+// rounded corners where they meet.
+func withoutLines(changes []geom.Point) []geom.Point {
+	var perRow, perColumn [contextSide]int
+	for _, change := range changes {
+		perRow[change.Y]++
+		perColumn[change.X]++
+	}
+	rows, columns := thinLines(perRow[:]), thinLines(perColumn[:])
+	return slices.DeleteFunc(changes, func(change geom.Point) bool {
+		toRow, toColumn := distanceToNearest(rows, change.Y), distanceToNearest(columns, change.X)
+		return min(toRow, toColumn) == 0 || max(toRow, toColumn) <= cornerReach
+	})
+}
+
+// thinLines returns where counts has a narrow peak. Many peaks are a pattern,
+// not lines.
+func thinLines(counts []int) []int {
+	var lines []int
+	for i, count := range counts {
+		sparse := func(at int) bool { return at < 0 || at >= len(counts) || 5*counts[at] <= 2*count }
+		for gap := 1; gap <= thickestLine && count >= shortestLine; gap++ {
+			if sparse(i-gap) && sparse(i+gap) {
+				lines = append(lines, i)
+				break
+			}
+		}
+	}
+	if len(lines) > mostLines {
+		return nil
+	}
+	return lines
+}
+
+func distanceToNearest(lines []int, at int) int {
+	nearest := contextSide
+	for _, line := range lines {
+		nearest = min(nearest, abs(line-at))
+	}
+	return nearest
+}
+
+// isBlockCaret reports whether changes, of which there are some, fill one
+// upright character cell. The soft edges of the letter in it stay as they are.
+func isBlockCaret(changes []geom.Point) bool {
+	low, high := changes[0], changes[0]
+	for _, change := range changes {
+		low = geom.Point{X: min(low.X, change.X), Y: min(low.Y, change.Y)}
+		high = geom.Point{X: max(high.X, change.X), Y: max(high.Y, change.Y)}
+	}
+	width, height := high.X-low.X+1, high.Y-low.Y+1
+	return width <= widestCaret && height <= tallestCaret && 2*height >= 3*width && 5*len(changes) >= 4*width*height
+}

@@ -1,0 +1,69 @@
+package frame
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/klauspost/compress/flate"
+
+	"odin-computerd/internal/geom"
+)
+
+const compressionLevel = 2
+
+// packedStrip is some rows of a PNG as deflate blocks that refer to nothing
+// before them and end on a whole byte.
+type packedStrip struct {
+	deflated []byte
+	sum      adler
+}
+
+// packer is the working memory for compressing strips.
+type packer struct {
+	scaler
+	// lines holds the strip's rows, each after the byte that names its filter.
+	lines    []byte
+	deflater *flate.Writer
+	deflated bytes.Buffer
+}
+
+// packers lets the collector take the working memory of an idle process.
+var packers sync.Pool
+
+func borrowPacker(m geom.Mapping) *packer {
+	p, ok := packers.Get().(*packer)
+	if !ok {
+		p = new(packer)
+		p.deflater, _ = flate.NewWriter(&p.deflated, compressionLevel) // Only a bad level fails.
+	}
+	p.aim(m)
+	return p
+}
+
+func (p *packer) release() { packers.Put(p) }
+
+// pack replaces s with the picture's rows from top up to bottom.
+func (p *packer) pack(s *packedStrip, f *Frame, top, bottom int) {
+	stride := 1 + p.Picture.Width*rgbBytes
+	p.lines = resized(p.lines, (bottom-top)*stride)
+	for y := top; y < bottom; y++ {
+		line := p.lines[(y-top)*stride:][:stride]
+		line[0] = filterNone
+		p.row(line[1:], f, y)
+	}
+	if looksPhotographic(p.lines, stride) {
+		filterLines(p.lines, stride)
+	}
+
+	// Writing to memory cannot fail.
+	p.deflated.Reset()
+	p.deflater.Reset(&p.deflated)
+	_, _ = p.deflater.Write(p.lines)
+	_ = p.deflater.Flush()
+
+	// Text that replaces a photograph should not keep the photograph's memory.
+	if cap(s.deflated) > 2*p.deflated.Len() {
+		s.deflated = nil
+	}
+	*s = packedStrip{append(s.deflated[:0], p.deflated.Bytes()...), adlerOf(p.lines)}
+}
