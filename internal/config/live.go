@@ -1,0 +1,111 @@
+package config
+
+import (
+	"path/filepath"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// clockTick bounds how coarse a file's timestamps are. A second write within
+// one tick of the first can leave them unchanged.
+const clockTick = 20 * time.Millisecond
+
+// liveKeys take effect without a restart.
+var liveKeys = []string{"computer.enabled", "web.api_token", "web.api_tokens"}
+
+// Live is the configuration that a daemon started with, and the file as it is
+// now. It is safe for concurrent use. The maps and slices in what it returns
+// are shared, and must not be changed.
+type Live struct {
+	path       string
+	running    Config
+	storageDir string // the choice at the start
+	now        func() time.Time
+
+	mu      sync.Mutex
+	stamp   stamp
+	trusted bool // an equal stamp means an equal file
+	saved   Config
+	err     error
+}
+
+// stamp differs whenever the file does. A missing file has only its errno.
+type stamp struct {
+	device, inode uint64
+	size          int64
+	changed       unix.Timespec
+	err           error
+}
+
+func stampOf(path string) stamp {
+	var stat unix.Stat_t
+	err := unix.Stat(path, &stat)
+	return stamp{stat.Dev, stat.Ino, stat.Size, stat.Ctim, err}
+}
+
+// OpenLive loads the file at path, and follows it from then on.
+func OpenLive(path string) (*Live, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, inaccessible("read", path, err)
+	}
+	l := &Live{path: absolute, now: time.Now}
+	if l.running, err = l.Saved(); err != nil {
+		return nil, err
+	}
+	// Having no place for a store is an error only for whoever opens one.
+	l.storageDir, _, _ = StorageDir(l.running.Computer)
+	return l, nil
+}
+
+// Path returns the file's absolute path.
+func (l *Live) Path() string { return l.path }
+
+// Running returns the configuration as it was at the start.
+func (l *Live) Running() Config { return l.running }
+
+// Saved returns what the file holds now, at the cost of one stat if it has not
+// changed. While it is invalid, the error comes with the last valid Config.
+func (l *Live) Saved() (Config, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now, current := l.now(), stampOf(l.path)
+	if l.trusted && current == l.stamp {
+		return l.saved, l.err
+	}
+	source, err := readSource(l.path)
+	if err != nil {
+		l.trusted = false // the cause, such as too many open files, may pass
+		return l.saved, err
+	}
+	l.stamp, l.trusted = current, now.Sub(time.Unix(current.changed.Unix())).Abs() > clockTick
+	loaded, _, err := parse(l.path, source)
+	if l.err = err; err == nil {
+		l.saved = loaded
+	}
+	return l.saved, l.err
+}
+
+// PendingRestart returns the dotted keys whose saved values wait for a
+// restart. It is never nil.
+func (l *Live) PendingRestart() []string {
+	running := l.running
+	saved, _ := l.Saved() // an invalid file has no values to compare
+	if dir, _, err := StorageDir(saved.Computer); err == nil && dir == l.storageDir {
+		saved.Computer.StorageDir = running.Computer.StorageDir
+	}
+	pending, savedSections := []string{}, saved.sections()
+	for i, s := range running.sections() {
+		for j, f := range s.fields {
+			key := dotted(s.name, f.key)
+			if !slices.Contains(liveKeys, key) && !reflect.DeepEqual(f.target, savedSections[i].fields[j].target) {
+				pending = append(pending, key)
+			}
+		}
+	}
+	return pending
+}

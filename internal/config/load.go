@@ -1,0 +1,118 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"syscall"
+
+	"odin-computerd/internal/fault"
+)
+
+const maxFileBytes = 256 << 10
+
+// Load reads the file at path. A missing or empty file means Default.
+func Load(path string) (Config, error) {
+	source, err := readSource(path)
+	if err != nil {
+		return Config{}, err
+	}
+	c, _, err := parse(path, source)
+	return c, err
+}
+
+// readSource returns the file's text, which is empty if there is no file.
+func readSource(path string) (string, error) {
+	// Without O_NONBLOCK, opening a FIFO would wait for a writer.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", inaccessible("read", path, err)
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return "", inaccessible("read", path, err)
+	}
+	if !info.Mode().IsRegular() {
+		return "", fault.New(fault.InvalidConfig, "%s is %s, not a regular file", path, describeType(info.Mode())).
+			WithRemedy("Give --config the path of a YAML file. It need not exist yet.")
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return "", inaccessible("read", path, err)
+	}
+	return string(data), nil
+}
+
+func describeType(mode fs.FileMode) string {
+	switch mode.Type() {
+	case fs.ModeDir:
+		return "a folder"
+	case fs.ModeNamedPipe:
+		return "a FIFO"
+	default:
+		return "a device"
+	}
+}
+
+func inaccessible(verb, path string, err error) error {
+	var pathErr *fs.PathError
+	if errors.As(err, &pathErr) {
+		err = pathErr.Err
+	}
+	return fault.New(fault.InvalidConfig, "cannot %s %s: %v", verb, path, err).
+		WithRemedy("Run as a user who may %s the file and its folder, or give --config another path.", verb)
+}
+
+func parse(path, source string) (Config, *document, error) {
+	if len(source) > maxFileBytes {
+		return Config{}, nil, fault.New(fault.InvalidConfig, "%s is larger than %d KiB", path, maxFileBytes>>10).
+			WithRemedy("Check that --config names the right file, or shorten it.")
+	}
+	doc, err := parseDocument(source)
+	if err != nil {
+		return Config{}, nil, inFile(path, err)
+	}
+	c := Default()
+	if err := c.read(doc.root); err != nil {
+		return Config{}, nil, inFile(path, err)
+	}
+	return c, doc, nil
+}
+
+func (c *Config) read(root *node) error {
+	if root.blank() {
+		return nil
+	}
+	// First, or a later format's new keys would be reported as typos.
+	if version := root.get("version"); !version.blank() {
+		if err := checkVersion(version); err != nil {
+			return err
+		}
+	}
+	var fields []field
+	for _, s := range c.sections() {
+		fields = append(fields, field{key: s.name, read: func(n *node) error { return readFields(n, s.fields) }})
+	}
+	if err := readFields(root, append(fields, field{key: "version", read: checkVersion})); err != nil {
+		return err
+	}
+	return c.checkCombinations(root)
+}
+
+func checkVersion(n *node) error {
+	version, err := integer(1, math.MaxInt32)(n)
+	switch {
+	case err != nil:
+		return n.wrong("must be %d", formatVersion)
+	case version > formatVersion:
+		return n.wrong("is %d, and this release reads only version %d", version, formatVersion).
+			fix("Upgrade odin-computerd, or use a file written for this release.")
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package config
+
+import (
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/private"
+)
+
+// maxSocketPath is what sockaddr_un holds before its final NUL.
+const maxSocketPath = 107
+
+// DefaultPath returns the file to use when none is named.
+func DefaultPath() (string, error) {
+	return underXDG("XDG_CONFIG_HOME", ".config", "odin/computer.yaml")
+}
+
+// SocketPath returns where the daemon's Unix socket is.
+func (w Web) SocketPath() string {
+	if w.Socket != "" {
+		return w.Socket
+	}
+	return filepath.Join(private.RuntimeDir(), "computer.sock")
+}
+
+// underXDG places name in an XDG base folder. The specification says to ignore
+// a variable that is not an absolute path.
+func underXDG(variable, inHome, name string) (string, error) {
+	if base := os.Getenv(variable); filepath.IsAbs(base) {
+		return filepath.Join(base, name), nil
+	}
+	home, found := homeDir()
+	if !found {
+		return "", fault.New(fault.InvalidConfig, "this user has no home folder to keep %s in", name).
+			WithRemedy("Set HOME or %s to an absolute path.", variable)
+	}
+	return filepath.Join(home, inHome, name), nil
+}
+
+func homeDir() (string, bool) {
+	if home := os.Getenv("HOME"); filepath.IsAbs(home) {
+		return home, true
+	}
+	// Service managers and MCP clients may start us without HOME.
+	if account, err := user.Current(); err == nil && filepath.IsAbs(account.HomeDir) {
+		return account.HomeDir, true
+	}
+	return "", false
+}
+
+func absolutePath(n *node) (string, error) {
+	path, err := text(n)
+	if err != nil {
+		return "", err
+	}
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		home, found := homeDir()
+		if !found {
+			return "", n.wrong("starts with ~, but this user has no home folder").fix("Write the path in full.")
+		}
+		path = home + path[1:]
+	}
+	if !filepath.IsAbs(path) {
+		return "", n.wrong("must start with / or ~/").fix("Write the path in full; variables are not expanded.")
+	}
+	return filepath.Clean(path), nil
+}
+
+func socketPath(n *node) (string, error) {
+	path, err := absolutePath(n)
+	if len(path) > maxSocketPath {
+		return "", n.wrong("is %d bytes long, and a Unix socket's path may have %d", len(path), maxSocketPath).
+			fix("Choose a shorter path.")
+	}
+	return path, err
+}

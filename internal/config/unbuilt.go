@@ -1,0 +1,24 @@
+package config
+
+import "odin-computerd/internal/fault"
+
+// Unbuilt returns an error if c asks for something that this release lacks.
+// The file format knows these keys, so Load accepts them.
+func (c Config) Unbuilt() error {
+	for _, feature := range []struct {
+		asked     bool
+		key, what string
+	}{
+		{c.Computer.Platform == Wayland, "platform", "Wayland"},
+		{c.Computer.WarmDesktops > 0, "warm_desktops", "desktops started in advance"},
+		{c.Computer.Workspace == WorkspacePersistent, "workspace", "persistent workspaces"},
+		{c.Computer.WorkspaceSeed != "", "workspace_seed", "seeded workspaces"},
+		{len(c.Computer.NetworkAllow) > 0, "network_allow", "network access"},
+	} {
+		if feature.asked {
+			return fault.New(fault.Unsupported, "computer.%s asks for %s, which this release lacks", feature.key, feature.what).
+				WithRemedy("Remove computer.%s from the configuration file.", feature.key)
+		}
+	}
+	return nil
+}

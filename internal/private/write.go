@@ -1,0 +1,62 @@
+package private
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// WriteFile replaces the file at path. A reader, also after a crash, finds the
+// old content or all of the new. A symlink at path is replaced, not followed.
+func WriteFile(path string, data []byte, mode fs.FileMode) error {
+	return replace(path, data, withMode(mode))
+}
+
+// RewriteFile is WriteFile with the mode, owner and group of old.
+func RewriteFile(path string, data []byte, old fs.FileInfo) error {
+	return replace(path, data, func(file *os.File) error {
+		if err := file.Chown(ownerOf(old)); err != nil {
+			return err
+		}
+		return file.Chmod(old.Mode().Perm())
+	})
+}
+
+func replace(path string, data []byte, prepare func(*os.File) error) error {
+	if err := publish(path, data, prepare, os.Rename); err != nil {
+		return failed("write", path, err)
+	}
+	return nil
+}
+
+func withMode(mode fs.FileMode) func(*os.File) error {
+	return func(file *os.File) error { return file.Chmod(mode) }
+}
+
+// publish completes a temporary file beside path, and has place give it that name.
+func publish(path string, data []byte, prepare func(*os.File) error, place func(from, to string) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".odin-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = draft.Write(data)
+	if err := errors.Join(err, prepare(draft), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := place(draft.Name(), path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+func ownerOf(info fs.FileInfo) (uid, gid int) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return int(stat.Uid), int(stat.Gid)
+}
