@@ -1,0 +1,125 @@
+package launcher
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"syscall"
+)
+
+// Who and where a worker is inside the sandbox.
+const (
+	userName      = "agent"
+	userID        = "1000"
+	hostname      = "desktop"
+	home          = "/home/" + userName
+	runtimeFolder = "/run/user/" + userID
+	workspace     = "/workspace"
+	daemonInside  = "/odin-computerd"
+	// The kernel calls a program that runs from memory /memfd:NAME, so this is
+	// beside it, where FindPrograms looks.
+	guardianInside = "/guardian"
+)
+
+// The caps of the writable places other than the workspace.
+const (
+	tmpBytes  = 512 << 20
+	homeBytes = 512 << 20
+	shmBytes  = 256 << 20
+	runBytes  = 16 << 20
+)
+
+// HideProgram keeps the descriptor that a sandboxed worker was started from
+// out of its children. A worker calls it before it starts any; outside a
+// sandbox it does no harm.
+func HideProgram() { syscall.CloseOnExec(firstInheritedFD) }
+
+// layout returns the options that build the sandbox.
+func (s *Sandbox) layout() *arguments {
+	a := &arguments{}
+	a.add("--symlink", "/proc/self/fd/"+a.file(s.daemon()), daemonInside) // first, for HideProgram
+	a.add("--perms", "0555", "--file", a.file(s.guardian()), guardianInside)
+	addIsolation(a)
+	addIdentity(a)
+
+	host := currentView(s.options.ReadOnlyPaths)
+	addHostPaths(a, host.system)
+	addKernelFolders(a)
+	addWritableFolders(a, s.options.WorkspaceBytes)
+	addHostPaths(a, host.extra)
+	a.add("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", workspace)
+	return a
+}
+
+func addIsolation(a *arguments) {
+	a.add("--unshare-user", "--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-cgroup",
+		"--disable-userns", "--cap-drop", "ALL", "--new-session", "--die-with-parent")
+	filters, err := seccompFilters()
+	a.err = errors.Join(a.err, err)
+	for _, filter := range filters {
+		a.add("--add-seccomp-fd", a.data(filter))
+	}
+}
+
+func addIdentity(a *arguments) {
+	a.add("--uid", userID, "--gid", userID, "--hostname", hostname, "--clearenv")
+	for _, variable := range [][2]string{
+		{"HOME", home}, {"USER", userName}, {"PATH", searchPath}, {"LANG", "C.UTF-8"}, {"XDG_RUNTIME_DIR", runtimeFolder},
+	} {
+		a.add("--setenv", variable[0], variable[1])
+	}
+
+	var machineID [16]byte
+	rand.Read(machineID[:])
+	for _, file := range [][2]string{
+		{"passwd", fmt.Sprintf("%s:x:%s:%[2]s::%s:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n", userName, userID, home)},
+		{"group", fmt.Sprintf("%s:x:%s:\nnogroup:x:65534:\n", userName, userID)},
+		{"hosts", fmt.Sprintf("127.0.0.1 localhost %s\n::1 localhost\n", hostname)},
+		{"hostname", hostname + "\n"},
+		{"machine-id", fmt.Sprintf("%x\n", machineID)},
+		{"nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"},
+	} {
+		a.add("--perms", "0644", "--file", a.data([]byte(file[1])), "/etc/"+file[0])
+	}
+}
+
+func addHostPaths(a *arguments, paths []string) {
+	for _, path := range paths {
+		if target, err := os.Readlink(path); err == nil && slices.Contains(systemFolders, path) {
+			a.add("--symlink", target, path)
+		} else {
+			a.add("--ro-bind-try", path, path)
+		}
+	}
+}
+
+func addKernelFolders(a *arguments) {
+	a.add("--dev", "/dev", "--proc", "/proc")
+	// Bwrap's init holds the worker's socket, and /proc/1/mem would let an
+	// application take it over.
+	a.add("--tmpfs", "/proc/1", "--remount-ro", "/proc/1")
+}
+
+func addWritableFolders(a *arguments, workspaceBytes int64) {
+	for _, folder := range []struct {
+		path, mode string
+		bytes      int64
+	}{
+		{workspace, "0755", workspaceBytes},
+		{home, "0700", homeBytes},
+		{"/tmp", "1777", tmpBytes},
+		{"/dev/shm", "1777", shmBytes},
+		{"/run", "0755", runBytes},
+	} {
+		if folder.bytes > 0 {
+			a.add("--size", strconv.FormatInt(folder.bytes, 10))
+		}
+		a.add("--perms", folder.mode, "--tmpfs", folder.path)
+	}
+	a.add("--perms", "0700", "--dir", runtimeFolder)
+	a.add("--perms", "1777", "--dir", "/tmp/.X11-unix") // an X server makes it only as root
+	a.add("--symlink", "/tmp", "/var/tmp", "--symlink", "/run", "/var/run")
+}

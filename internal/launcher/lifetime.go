@@ -1,0 +1,131 @@
+package launcher
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A sandbox is bwrap, its child the init of the pid namespace, and whatever
+// runs under that. The kernel ends them all when init dies, and lets init
+// finish dying only after the rest.
+type sandboxProcess struct {
+	*process
+	created chan struct{} // closed once init exists and cannot outlive the daemon
+}
+
+// Kill ends bwrap, upon which supervise ends the rest.
+func (p *sandboxProcess) Kill() { _ = p.cmd.Process.Kill() }
+
+// startSandbox runs a bwrap command that writes its --info-fd to info.
+func startSandbox(cmd *exec.Cmd, info io.Reader, diagnose func(stderr string) error) (*sandboxProcess, error) {
+	watch, err := startDeathWatch()
+	if err != nil {
+		return nil, err
+	}
+	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, watch.group()
+
+	p := &sandboxProcess{created: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// --die-with-parent fires when the forking thread ends, so keep it.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		var err error
+		if p.process, err = start(cmd); err != nil {
+			watch.end()
+			started <- err
+			return
+		}
+		started <- nil
+		p.finish(p.supervise(info, watch), diagnose)
+	}()
+	return p, <-started
+}
+
+// supervise returns bwrap's exit once nothing of the sandbox is left.
+func (p *sandboxProcess) supervise(info io.Reader, watch *deathWatch) error {
+	initFD, err := adoptInit(info, watch)
+	if errors.Is(err, errNoInit) {
+		defer watch.end()
+		return p.cmd.Wait()
+	}
+	if err != nil {
+		watch.end()
+		_ = p.cmd.Wait()
+		return err
+	}
+	defer unix.Close(initFD)
+	close(p.created)
+
+	exit := p.cmd.Wait()
+	_ = unix.PidfdSendSignal(initFD, unix.SIGKILL, nil, 0)
+	watch.end()
+	for {
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(initFD), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
+			return exit
+		}
+	}
+}
+
+// errNoInit means that bwrap is ending by itself, and its exit will say why.
+var errNoInit = errors.New("the sandbox has no init")
+
+// adoptInit learns from bwrap which process is init, and returns its pidfd.
+func adoptInit(info io.Reader, watch *deathWatch) (int, error) {
+	var report struct {
+		Init int `json:"child-pid"`
+	}
+	if json.NewDecoder(info).Decode(&report) != nil {
+		return 0, errNoInit
+	}
+	// Bwrap would die of SIGPIPE if its last write found the pipe closed.
+	_, _ = io.Copy(io.Discard, info)
+	watch.include(report.Init)
+	fd, err := unix.PidfdOpen(report.Init, 0)
+	if errors.Is(err, unix.ESRCH) {
+		return 0, errNoInit
+	}
+	if err != nil {
+		return 0, setupFailed(fmt.Sprintf("pidfd_open: %v", err))
+	}
+	return fd, nil
+}
+
+// deathWatch is a shell that kills a sandbox when the daemon's end of a pipe
+// closes. --die-with-parent is not enough: init asks for its signal only after
+// the set-up, and waits for ever if bwrap dies early in that. Until then init
+// is in bwrap's process group, which the watch leads.
+type deathWatch struct {
+	shell    *exec.Cmd
+	lifeline io.Writer
+}
+
+func startDeathWatch() (*deathWatch, error) {
+	withholdInheritedFiles()
+	shell := exec.Command("/bin/sh", "-c", "read -r init; read -r _; kill -KILL $init 0", "odin-death-watch")
+	shell.Dir, shell.Env = "/", []string{}
+	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := shell.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	return &deathWatch{shell: shell, lifeline: lifeline}, shell.Start()
+}
+
+func (w *deathWatch) group() int { return w.shell.Process.Pid }
+
+// include names init, which is about to leave the group.
+func (w *deathWatch) include(pid int) { fmt.Fprintln(w.lifeline, pid) }
+
+// end kills the group. Its ID is still ours, as the leader is not yet reaped.
+func (w *deathWatch) end() {
+	_ = unix.Kill(-w.group(), unix.SIGKILL)
+	_ = w.shell.Wait()
+}

@@ -1,0 +1,141 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"syscall"
+
+	"odin-computerd/internal/fault"
+)
+
+// nobody is the host user and group of a root daemon's sandboxes. Left as
+// root, they would own the host's files and pass the kernel's checks for uid 0.
+const nobody = 65534
+
+func isRoot() bool { return os.Geteuid() == 0 }
+
+// SandboxOptions are the caps to ask for, where zero asks for none, and the
+// host's files to show beside the system.
+type SandboxOptions struct {
+	WorkspaceBytes, MemoryBytes int64
+	CPUPercent, Tasks           int
+	// ReadOnlyPaths appear at their own absolute paths. One that is missing, is
+	// closed to the sandbox's host user, or would cover a folder of the
+	// sandbox's own is left out.
+	ReadOnlyPaths []string
+}
+
+// Sandbox launches each worker in a bubblewrap sandbox of its own.
+type Sandbox struct {
+	options          SandboxOptions
+	daemon, guardian snapshot
+	scope            func() scope
+}
+
+// NewSandbox starts nothing. Its workers run the programs as they are now,
+// even if those are rebuilt later.
+func NewSandbox(p Programs, o SandboxOptions) *Sandbox {
+	return &Sandbox{
+		options:  o,
+		daemon:   newSnapshot(p.Daemon),
+		guardian: newSnapshot(p.Guardian),
+		scope:    sync.OnceValue(func() scope { return tryScope(o) }),
+	}
+}
+
+// Launch implements Launcher.
+func (s *Sandbox) Launch(ctx context.Context, name string) (Process, error) {
+	return s.run(ctx, name, daemonInside, workerCommand)
+}
+
+// Limits implements Launcher. Its first call, or the first launch, tries systemd.
+func (s *Sandbox) Limits() Limits {
+	limits := s.scope().limits
+	limits.WorkspaceBytes = s.options.WorkspaceBytes
+	return limits
+}
+
+// Sees reports whether an absolute path leads to the same file inside as on
+// the host. For a symlink, both it and its target must be visible.
+func (s *Sandbox) Sees(hostPath string) bool {
+	return currentView(s.options.ReadOnlyPaths).sees(hostPath)
+}
+
+// Check runs /bin/true in a real sandbox. Its error is a *fault.Error.
+func (s *Sandbox) Check(ctx context.Context) error {
+	p, err := s.run(ctx, trialName(), "/bin/true")
+	if err == nil {
+		defer p.Close()
+		defer context.AfterFunc(ctx, p.Kill)()
+		<-p.Done()
+		err = p.Err()
+	}
+	if err == nil || fault.Is(err, fault.DesktopUnavailable) {
+		return err
+	}
+	return setupFailed(err.Error())
+}
+
+func (s *Sandbox) run(ctx context.Context, name string, command ...string) (Process, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil {
+		return nil, bwrapMissing()
+	}
+	info, infoSource, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer info.Close()
+
+	a := s.layout()
+	defer a.closeFiles()
+	a.add("--info-fd", a.file(infoSource, nil))
+	options, err := a.packed()
+	if err != nil {
+		return nil, preparationFailed(err)
+	}
+	cmd := s.command(name, slices.Concat([]string{bwrap}, options, []string{"--"}, command))
+	cmd.ExtraFiles = a.files
+	p, err := startSandbox(cmd, info, func(stderr string) error { return diagnose(stderr, bwrap, os.DirFS("/proc/sys")) })
+	if err != nil {
+		return nil, setupFailed(err.Error())
+	}
+	infoSource.Close()
+
+	select {
+	case <-p.created:
+		return p, nil
+	case <-p.Done():
+		if p.Err() == nil {
+			return p, nil
+		}
+		err = p.Err()
+	case <-ctx.Done():
+		p.Kill()
+		<-p.Done()
+		err = fmt.Errorf("launch the sandbox: %w", ctx.Err())
+	}
+	p.Close()
+	return nil, err
+}
+
+// command runs argv as the sandbox's host user, in a scope where there is one.
+func (s *Sandbox) command(name string, argv []string) *exec.Cmd {
+	if scope := s.scope(); scope.usable {
+		return scope.command(name, argv...)
+	}
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{}
+	if isRoot() {
+		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	return cmd
+}

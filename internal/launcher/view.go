@@ -1,0 +1,104 @@
+package launcher
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// systemFolders hold the host's programs. With a merged /usr the rest are links.
+var systemFolders = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"}
+
+// systemSettings are the patterns in /etc and /var that desktop programs need.
+var systemSettings = []string{
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/os-release",
+	"/etc/locale.alias", "/etc/mime.types", "/etc/papersize", "/etc/paperspecs",
+	"/etc/inputrc", "/etc/terminfo", "/etc/python3*",
+	"/etc/X11", "/etc/xdg", "/etc/dbus-1", "/etc/gtk-[234].0", "/etc/glvnd", "/etc/ImageMagick-*",
+	"/etc/fonts", "/var/cache/fontconfig",
+	"/etc/libreoffice", "/var/lib/libreoffice", "/var/spool/libreoffice",
+	"/var/lib/openbox", "/var/lib/aspell", "/var/lib/dictionaries-common", "/var/lib/ghostscript",
+}
+
+// ownPaths belong to the sandbox. No host folder may cover one.
+var ownPaths = []string{workspace, home, runtimeFolder, "/tmp", "/var/tmp", "/dev/shm", "/proc", "/etc/passwd"}
+
+// view is the part of the host's files that a sandbox sees, read-only.
+type view struct {
+	system []string
+	extra  []string // mounted last, as they may lie in /tmp or /run
+}
+
+// currentView looks afresh, since programs are installed while the daemon runs.
+func currentView(readOnlyPaths []string) view {
+	var v view
+	for _, pattern := range slices.Concat(systemFolders, systemSettings) {
+		matches, _ := filepath.Glob(pattern)
+		for _, path := range matches {
+			if _, ok := reach(path); ok {
+				v.system = append(v.system, path)
+			}
+		}
+	}
+	for _, path := range slices.Sorted(slices.Values(readOnlyPaths)) {
+		target, ok := reach(path)
+		if !ok || coversOwnPath(path) || coversOwnPath(target) {
+			continue
+		}
+		// A link needs its target in place too, when the link itself is in view.
+		for _, name := range []string{target, filepath.Clean(path)} {
+			if !v.contains(name) {
+				v.extra = append(v.extra, name)
+			}
+		}
+	}
+	return v
+}
+
+func (v view) contains(path string) bool {
+	return slices.ContainsFunc(slices.Concat(v.system, v.extra), func(root string) bool { return within(root, path) })
+}
+
+func (v view) sees(path string) bool {
+	target, ok := reach(path)
+	// A mounted link stands for its target, wherever that lies.
+	return ok && v.contains(path) && (v.contains(target) || slices.Contains(v.system, path))
+}
+
+func coversOwnPath(path string) bool {
+	return slices.ContainsFunc(ownPaths, func(own string) bool { return within(path, own) })
+}
+
+func within(root, path string) bool {
+	relative, err := filepath.Rel(root, path)
+	return err == nil && relative != ".." && !strings.HasPrefix(relative, "../")
+}
+
+// reach resolves a path, and says whether the user who runs bwrap gets there.
+func reach(path string) (target string, ok bool) {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil || !filepath.IsAbs(path) {
+		return "", false
+	}
+	return target, !isRoot() || nobodyPasses(filepath.Dir(path)) && nobodyPasses(filepath.Dir(target))
+}
+
+// nobodyPasses reports whether the user nobody may enter the folder and all above it.
+func nobodyPasses(folder string) bool {
+	info, err := os.Stat(folder)
+	if err != nil {
+		return false
+	}
+	var search os.FileMode
+	switch owner := info.Sys().(*syscall.Stat_t); {
+	case owner.Uid == nobody:
+		search = 0o100
+	case owner.Gid == nobody:
+		search = 0o010
+	default:
+		search = 0o001
+	}
+	return info.Mode()&search != 0 && (folder == "/" || nobodyPasses(filepath.Dir(folder)))
+}
