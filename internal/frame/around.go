@@ -18,7 +18,8 @@ const (
 	// substantialPixels is less than one small letter replaced by another.
 	substantialPixels = 12
 
-	shortestLine = 12
+	shortestLine = 14
+	fewestDots   = 5
 	thickestLine = 3
 	// mostLines in one direction: both sides of two thick rings.
 	mostLines   = 4 * thickestLine
@@ -62,13 +63,13 @@ func strongChanges(a, b *Frame, p geom.Point) []geom.Point {
 	return changes
 }
 
-// withoutLines drops thin rows and columns of changes, solid or dashed, and the
+// withoutLines drops thin rows and columns of changes, solid or dotted, and the
 // rounded corners where they meet.
 func withoutLines(changes []geom.Point) []geom.Point {
-	var perRow, perColumn [contextSide]int
+	var perRow, perColumn [contextSide]tally
 	for _, change := range changes {
-		perRow[change.Y]++
-		perColumn[change.X]++
+		perRow[change.Y].add(change.X)
+		perColumn[change.X].add(change.Y)
 	}
 	rows, columns := thinLines(perRow[:]), thinLines(perColumn[:])
 	return slices.DeleteFunc(changes, func(change geom.Point) bool {
@@ -77,13 +78,27 @@ func withoutLines(changes []geom.Point) []geom.Point {
 	})
 }
 
-// thinLines returns where counts has a narrow peak. Many peaks are a pattern,
-// not lines.
-func thinLines(counts []int) []int {
+// tally sums up the changes in one row or column.
+type tally struct{ count, first, last int }
+
+// add must be called in rising order.
+func (t *tally) add(at int) {
+	if t.count == 0 {
+		t.first = at
+	}
+	t.count, t.last = t.count+1, at
+}
+
+// thinLines returns which tallies are long, and stand out from those on both
+// sides. Many of those are a pattern, not lines.
+func thinLines(tallies []tally) []int {
 	var lines []int
-	for i, count := range counts {
-		sparse := func(at int) bool { return at < 0 || at >= len(counts) || 5*counts[at] <= 2*count }
-		for gap := 1; gap <= thickestLine && count >= shortestLine; gap++ {
+	for i, t := range tallies {
+		if t.count < fewestDots || t.last-t.first+1 < shortestLine {
+			continue
+		}
+		sparse := func(at int) bool { return at < 0 || at >= len(tallies) || 5*tallies[at].count <= 2*t.count }
+		for gap := 1; gap <= thickestLine; gap++ {
 			if sparse(i-gap) && sparse(i+gap) {
 				lines = append(lines, i)
 				break
