@@ -15,6 +15,7 @@ const (
 	userName      = "agent"
 	userID        = "1000"
 	hostname      = "desktop"
+	shell         = "/bin/bash"
 	home          = "/home/" + userName
 	runtimeFolder = "/run/user/" + userID
 	workspace     = "/workspace"
@@ -67,7 +68,8 @@ func addIsolation(a *arguments) {
 func addIdentity(a *arguments) {
 	a.add("--uid", userID, "--gid", userID, "--hostname", hostname, "--clearenv")
 	for _, variable := range [][2]string{
-		{"HOME", home}, {"USER", userName}, {"PATH", searchPath}, {"LANG", "C.UTF-8"}, {"XDG_RUNTIME_DIR", runtimeFolder},
+		{"HOME", home}, {"USER", userName}, {"SHELL", shell}, {"PATH", searchPath},
+		{"LANG", "C.UTF-8"}, {"XDG_RUNTIME_DIR", runtimeFolder},
 	} {
 		a.add("--setenv", variable[0], variable[1])
 	}
@@ -75,7 +77,7 @@ func addIdentity(a *arguments) {
 	var machineID [16]byte
 	rand.Read(machineID[:])
 	for _, file := range [][2]string{
-		{"passwd", fmt.Sprintf("%s:x:%s:%[2]s::%s:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n", userName, userID, home)},
+		{"passwd", fmt.Sprintf("%s:x:%s:%[2]s::%s:%s\nnobody:x:65534:65534::/:/bin/false\n", userName, userID, home, shell)},
 		{"group", fmt.Sprintf("%s:x:%s:\nnogroup:x:65534:\n", userName, userID)},
 		{"hosts", fmt.Sprintf("127.0.0.1 localhost %s\n::1 localhost\n", hostname)},
 		{"hostname", hostname + "\n"},

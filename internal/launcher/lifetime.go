@@ -109,7 +109,8 @@ type deathWatch struct {
 
 func startDeathWatch() (*deathWatch, error) {
 	withholdInheritedFiles()
-	shell := exec.Command("/bin/sh", "-c", "read -r init; read -r _; kill -KILL $init 0", "odin-death-watch")
+	// The kernel sends SIGHUP to an orphaned group that has a stopped member.
+	shell := exec.Command("/bin/sh", "-c", "trap '' HUP; read -r init; read -r _; kill -KILL $init 0", "odin-death-watch")
 	shell.Dir, shell.Env = "/", []string{}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := shell.StdinPipe()
