@@ -32,7 +32,7 @@ func inFile(path string, err error) error {
 		return fault.New(fault.InvalidConfig, "%s: %v", path, err)
 	}
 	if p.remedy == "" {
-		p.fix("Correct line %d of %s.", p.line, path)
+		p = p.fix("Correct line %d of %s.", p.line, path)
 	}
 	return fault.New(fault.InvalidConfig, "%s, line %d: %s", path, p.line, p.message).WithRemedy("%s", p.remedy)
 }

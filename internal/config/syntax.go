@@ -16,6 +16,7 @@ import (
 const (
 	byteOrderMark = "\ufeff"
 	maxDepth      = 32
+	maxKeys       = 5000
 )
 
 // document is a parsed file.
@@ -31,10 +32,10 @@ func parseDocument(source string) (*document, error) {
 		return nil, problemAt(1+strings.Count(before, "\n"), "the text is not UTF-8; it may be UTF-16 or Latin-1").
 			fix("Save the file as UTF-8.")
 	}
-	// The lexer miscounts lines that end in CRLF.
+	// The lexer miscounts lines that end in CRLF, and can drop the end of an unfinished line.
 	plain := strings.ReplaceAll(strings.TrimPrefix(source, byteOrderMark), "\r\n", "\n")
-	tokens := lexer.Tokenize(plain)
-	if err := checkDepth(tokens); err != nil {
+	tokens := lexer.Tokenize(strings.TrimSuffix(plain, "\n") + "\n")
+	if err := checkShape(tokens); err != nil {
 		return nil, err
 	}
 	// Duplicates are found later, where it is known whether case matters.
@@ -50,9 +51,10 @@ func parseDocument(source string) (*document, error) {
 	return &document{source, tokens, root}, err
 }
 
-// checkDepth protects the parser, whose memory grows with the square of the nesting.
-func checkDepth(tokens token.Tokens) error {
-	brackets, dashes := 0, 0
+// checkShape protects the parser, whose cost grows with the square of the
+// nesting and of the number of keys.
+func checkShape(tokens token.Tokens) error {
+	brackets, dashes, keys := 0, 0, 0
 	for _, t := range tokens {
 		if t.Prev != nil && t.Prev.Position.Line != t.Position.Line {
 			dashes = 0
@@ -64,7 +66,11 @@ func checkDepth(tokens token.Tokens) error {
 			brackets--
 		case token.SequenceEntryType, token.MappingKeyType:
 			dashes++
-		default:
+		case token.MappingValueType:
+			keys++
+		}
+		if keys > maxKeys {
+			return problemAt(t.Position.Line, "the file has more than %d keys", maxKeys)
 		}
 		if brackets+dashes > maxDepth {
 			return problemAt(t.Position.Line, "values are nested more than %d deep", maxDepth)
@@ -82,9 +88,12 @@ func syntaxProblem(source string, err error) error {
 		return problemAt(1, "the file is not valid YAML")
 	}
 	line := located.GetToken().Position.Line
-	if lines := strings.Split(source, "\n"); line >= 1 && line <= len(lines) &&
-		strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") && !strings.HasPrefix(strings.TrimSpace(source), "{") {
+	lines := strings.Split(source, "\n")
+	switch written := lines[min(max(line, 1), len(lines))-1]; {
+	case strings.HasPrefix(strings.TrimLeft(written, " "), "\t") && !strings.HasPrefix(strings.TrimSpace(source), "{"):
 		return problemAt(line, "a tab is used to indent").fix("Indent with spaces.")
+	case strings.Contains(written, "\u00a0"):
+		return problemAt(line, "not valid YAML: the line has a no-break space").fix("Type the line again with plain spaces.")
 	}
 	return problemAt(line, "not valid YAML: %s", quotedSource.ReplaceAllString(located.GetMessage(), "")).
 		fix("Check the indentation, colons, quotes and brackets on this line and the one before.")
