@@ -40,6 +40,13 @@ func (e *Error) WithRemedy(format string, args ...any) *Error {
 	return e
 }
 
+// About returns a copy whose message starts by naming its subject.
+func (e *Error) About(subject string) *Error {
+	named := *e
+	named.Message = subject + ": " + e.Message
+	return &named
+}
+
 func (e *Error) Error() string { return e.Message }
 
 // From returns the Error inside err, or one that stands for it. Nil stays nil.

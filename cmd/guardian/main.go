@@ -1,0 +1,28 @@
+// Command guardian presses and releases keys and buttons for one worker, which
+// starts it with a socket as its standard input.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/guardian"
+	"odin-computerd/internal/proc"
+	"odin-computerd/internal/x11"
+)
+
+func main() {
+	if err := guardian.Run(os.Stdin, connect); err != nil {
+		fmt.Fprintln(os.Stderr, "guardian:", err)
+		os.Exit(1)
+	}
+}
+
+func connect(setup guardian.Setup) (desktop.Injector, proc.Identity, error) {
+	injector, err := x11.OpenInjector(x11.Address{Display: setup.Display, Xauthority: setup.Xauthority}, setup.Shared)
+	if err != nil {
+		return nil, proc.Identity{}, err
+	}
+	return injector, injector.Server(), nil
+}

@@ -1,0 +1,81 @@
+// Package desktop is where the worker and the guardian meet a window system.
+// The comments on these interfaces are the contract that a back end keeps.
+package desktop
+
+import (
+	"context"
+
+	"odin-computerd/internal/geom"
+	"odin-computerd/internal/keymap"
+)
+
+// Desktop is everything that a worker may ask of a window system. None of it
+// sends input. It is safe for concurrent use.
+type Desktop interface {
+	Screen
+	Windows
+	Devices
+	// Lost is closed when the window system has gone away.
+	Lost() <-chan struct{}
+}
+
+// Screen gives pixels.
+type Screen interface {
+	// Capture lends use the pixels of area, row by row, as bytes B, G, R and one unused.
+	Capture(area geom.Rect, use func(bgrx []byte)) error
+	// Still reports, without waiting, whether nothing was drawn just now.
+	Still() bool
+}
+
+// Windows tells what is where, and when applications have caught up.
+type Windows interface {
+	// Scene returns the monitors and windows as they are now.
+	Scene() (Scene, error)
+	// SurfaceAt returns the surface that a press at p would reach, or 0.
+	SurfaceAt(p geom.Point) (Surface, error)
+	// Activate asks for the window to be raised and focused.
+	Activate(window Window) error
+	// Drain waits until the focused application has read all input sent so
+	// far. It reports false if that could not be shown in a bounded time.
+	Drain(ctx context.Context) bool
+	// Opening reports whether an application has begun to open a window.
+	Opening() bool
+	// Settle drains, waits for any opening window, and then until the screen is
+	// still. It reports false if it gave up, which it does in a bounded time.
+	Settle(ctx context.Context) bool
+}
+
+// Devices describes the keyboard and pointer that our input goes through.
+type Devices interface {
+	// Keymap returns the map and locks by which our next key would be read.
+	Keymap() (*keymap.Map, error)
+	// ButtonInput returns what to press for applications to see that button,
+	// which differs on a left-handed desktop.
+	ButtonInput(button Button) (Input, error)
+	// CoreDevices describes the core devices, for comparison with itself later.
+	CoreDevices() (string, error)
+}
+
+// Binder changes the keymap. Only a keyboard that is ours alone has one.
+type Binder interface {
+	// Bind gives a spare key that symbol on every level.
+	Bind(code uint8, symbol keymap.Keysym) error
+	// SuspendLocks turns the lock keys off until restore is called.
+	SuspendLocks() (restore func() error, err error)
+}
+
+// Button is a pointer button as applications see it.
+type Button uint8
+
+// The buttons, with the wheel's four directions among them.
+const (
+	ButtonLeft Button = iota + 1
+	ButtonMiddle
+	ButtonRight
+	WheelUp
+	WheelDown
+	WheelLeft
+	WheelRight
+	ButtonBack
+	ButtonForward
+)

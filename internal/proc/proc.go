@@ -1,0 +1,147 @@
+// Package proc reads what the kernel says about a process.
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Identity names one process for good: a pid alone may be used again.
+type Identity struct {
+	PID     int32
+	Started uint64 // clock ticks since boot
+}
+
+// stat returns the fields of /proc/PID/stat from the third, the state, onwards.
+func stat(dir string) ([]string, error) {
+	data, err := os.ReadFile(dir + "/stat")
+	if err != nil {
+		return nil, err
+	}
+	fields := strings.Fields(string(data[strings.LastIndexByte(string(data), ')')+1:]))
+	if len(fields) < 20 {
+		return nil, fmt.Errorf("%s/stat is cut short", dir)
+	}
+	return fields, nil
+}
+
+func dirOf(pid int) string { return "/proc/" + strconv.Itoa(pid) }
+
+// Identify returns the identity of a process that has not ended.
+func Identify(pid int) (Identity, error) {
+	fields, err := stat(dirOf(pid))
+	if err != nil {
+		return Identity{}, err
+	}
+	// A zombie leader may still have running threads.
+	if fields[0] == "Z" && fields[17] == "1" {
+		return Identity{}, os.ErrProcessDone
+	}
+	started, err := strconv.ParseUint(fields[19], 10, 64)
+	return Identity{int32(pid), started}, err
+}
+
+// Alive reports whether that very process is still there, even if stopped.
+func (id Identity) Alive() bool {
+	now, err := Identify(int(id.PID))
+	return err == nil && now == id
+}
+
+// Kill ends that very process and waits until it can run no more.
+func (id Identity) Kill(patience time.Duration) error {
+	pidfd, err := unix.PidfdOpen(int(id.PID), 0)
+	if err == nil {
+		defer unix.Close(pidfd)
+	}
+	// Asked after opening, so that the descriptor is known to be that process.
+	if !id.Alive() {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := unix.PidfdSendSignal(pidfd, unix.SIGKILL, nil, 0); err != nil && !errors.Is(err, unix.ESRCH) {
+		return err
+	}
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		if n, _ := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, int(time.Until(deadline).Milliseconds())+1); n > 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("process %d outlived SIGKILL", id.PID)
+}
+
+// status returns the first word of each line of /proc/PID/status.
+func status(pid int) (map[string]string, error) {
+	data, err := os.ReadFile(dirOf(pid) + "/status")
+	values := map[string]string{}
+	for line := range strings.Lines(string(data)) {
+		if words := strings.Fields(line); len(words) > 1 {
+			values[strings.TrimSuffix(words[0], ":")] = words[1]
+		}
+	}
+	return values, err
+}
+
+// Owner returns the real user of a process.
+func Owner(pid int) (int, error) {
+	values, err := status(pid)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(values["Uid"])
+}
+
+// Nap is one sleep of a process's main thread. Two equal naps of one process
+// mean that it did not run in between.
+type Nap struct {
+	Asleep bool
+	Count  string
+}
+
+// NapOf returns the current nap, or an error if the process cannot be seen.
+func NapOf(pid int) (Nap, error) {
+	values, err := status(pid)
+	return Nap{values["State"] == "S", values["voluntary_ctxt_switches"]}, err
+}
+
+// FamilyRuns reports whether any thread of the process or of its descendants
+// wants the CPU.
+func FamilyRuns(pid int) bool {
+	threads, _ := filepath.Glob(dirOf(pid) + "/task/*")
+	for _, thread := range threads {
+		if fields, err := stat(thread); err == nil && (fields[0] == "R" || fields[0] == "D") {
+			return true
+		}
+		children, _ := os.ReadFile(thread + "/children")
+		for child := range strings.FieldsSeq(string(children)) {
+			if pid, err := strconv.Atoi(child); err == nil && FamilyRuns(pid) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Uptime returns the time since boot. Unlike Go's clock it counts suspension.
+func Uptime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // every supported kernel has this clock
+	return time.Duration(now.Nano())
+}
+
+// Seal keeps other processes of the same user out of this one's memory and descriptors.
+func Seal() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+
+// Stopped reports whether the process has been stopped by a signal.
+func Stopped(pid int) bool {
+	values, _ := status(pid)
+	return values["State"] == "T"
+}

@@ -1,0 +1,115 @@
+package wire
+
+import (
+	"time"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/geom"
+)
+
+// All that a worker may be asked. It takes one Start or one Recover first.
+const (
+	// Start makes or attaches to the desktop.
+	Start Method[Setup, Started] = "start"
+	// Recover releases what an earlier worker of that session left held.
+	Recover Method[Setup, Release] = "recover"
+	// Launch starts an application and waits for its window.
+	Launch Method[App, None] = "launch"
+	// Observe has the picture as its body.
+	Observe Method[Look, Seen] = "observe"
+	// Act sends input. It is never called twice for one action.
+	Act Method[Order, Outcome] = "act"
+	// Halt ends any act, releases everything and refuses older generations.
+	Halt Method[Fence, Release] = "halt"
+	// Stop halts for good, and reports on what is left behind.
+	Stop Method[None, Stopped] = "stop"
+	// AwaitLoss answers once the worker has lost more guardians than that.
+	AwaitLoss Method[int, Release] = "await_loss"
+	// ListExports names the regular files in the export folder.
+	ListExports Method[None, []string] = "list_exports"
+	// Export has the named file as its body, and replies with its size.
+	Export Method[string, int64] = "export"
+)
+
+// None is an empty request or reply.
+type None struct{}
+
+// Setup is all that a worker knows of the configuration.
+type Setup struct {
+	Session        string
+	Isolated       bool
+	Platform       string
+	Screen         geom.Size // isolated
+	Display        string    // existing desktop, like the next two
+	Xauthority     string
+	MonitorNames   []string
+	MaxImageEdge   int
+	MaxImagePixels int
+	MaxHold        time.Duration
+}
+
+// Started describes a desktop that is ready.
+type Started struct {
+	Sources []action.Source
+	AnyText bool // every character can be typed
+}
+
+// App is a program to run on an isolated desktop.
+type App struct {
+	Name     string
+	Command  []string
+	Env      map[string]string
+	Files    map[string]string // settings to write first, by their path under the home folder
+	Maximize bool
+}
+
+// Look asks for an observation.
+type Look struct {
+	ObservationID string
+	SourceID      string
+	PreferSource  string // used if SourceID is empty and the focused window allows
+	Crop          *geom.Rect
+	Elements      bool
+	JPEG          bool
+	MaxBytes      int // a larger PNG is sent as JPEG; 0 means no limit
+}
+
+// Seen describes the picture that follows it.
+type Seen struct {
+	Sight      action.Sight
+	Target     string // differs when the focused window or its place does
+	JPEG       bool
+	ImageBytes int
+}
+
+// Order is a normalised act, for the generation that granted it.
+type Order struct {
+	Act        action.Act
+	Generation int
+}
+
+// Outcome is what became of an Order.
+type Outcome struct {
+	Receipt action.Receipt
+	Settled bool
+	Losses  int // guardians lost so far
+}
+
+// Fence is the oldest generation that may still act.
+type Fence struct {
+	Generation int
+}
+
+// Release is the evidence on whether our keys and buttons are up.
+type Release struct {
+	Proven bool
+	Basis  action.Basis
+	Reason string
+	Losses int // guardians lost so far
+}
+
+// Stopped is the worker's part of the cleanup certificate.
+type Stopped struct {
+	Release Release
+	Checks  []action.Check
+}

@@ -1,0 +1,152 @@
+package x11
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/damage"
+	"github.com/jezek/xgb/xfixes"
+	"github.com/jezek/xgb/xproto"
+)
+
+// openingPatience is how long a created window counts as about to open. Some
+// are never shown.
+const openingPatience = 1500 * time.Millisecond
+
+// activity is what the server's events have told us.
+type activity struct {
+	rearm   chan struct{}
+	changed chan struct{} // poked on a pong, so that its waiter need not poll
+
+	sync.Mutex
+	damageEvent byte
+	ping        xproto.Atom
+	dirty       bool      // drawn on, and reports not yet asked for again
+	drawnAt     time.Time // no later drawing has been reported
+	pinged      uint32    // the serial of the last ping
+	ponged      uint32    // and of the last one answered
+	created     map[xproto.Window]time.Time
+}
+
+func newActivity() *activity {
+	return &activity{rearm: make(chan struct{}, 1), changed: make(chan struct{}, 1), created: map[xproto.Window]time.Time{}}
+}
+
+func poke(signal chan struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+func (a *activity) onEvent(packet []byte) {
+	a.Lock()
+	defer a.Unlock()
+	switch packet[0] & 0x7f {
+	case a.damageEvent:
+		a.dirty = true
+		poke(a.rearm)
+	case xproto.ClientMessage:
+		// Pongs to the window manager's pings pass by here too.
+		if xproto.Atom(xgb.Get32(packet[12:])) == a.ping && xgb.Get32(packet[16:]) == a.pinged {
+			a.ponged = a.pinged
+			poke(a.changed)
+		}
+	case xproto.CreateNotify:
+		if event := xproto.CreateNotifyEventNew(packet).(xproto.CreateNotifyEvent); !event.OverrideRedirect {
+			a.forgetOldWindows()
+			a.created[event.Window] = time.Now()
+		}
+	}
+}
+
+func (a *activity) forgetOldWindows() {
+	maps.DeleteFunc(a.created, func(_ xproto.Window, at time.Time) bool { return time.Since(at) > openingPatience })
+}
+
+// newWindows returns the top-level windows that were created just now.
+func (a *activity) newWindows() map[xproto.Window]time.Time {
+	a.Lock()
+	defer a.Unlock()
+	a.forgetOldWindows()
+	return maps.Clone(a.created)
+}
+
+func (a *activity) forget(window xproto.Window) {
+	a.Lock()
+	defer a.Unlock()
+	delete(a.created, window)
+}
+
+// lastDrawn returns a time after which nothing is known to have been drawn.
+func (a *activity) lastDrawn() time.Time {
+	a.Lock()
+	defer a.Unlock()
+	if a.dirty {
+		return time.Now()
+	}
+	return a.drawnAt
+}
+
+// nextPing returns a serial that no window manager's timestamp is likely to equal.
+func (a *activity) nextPing() uint32 {
+	a.Lock()
+	defer a.Unlock()
+	a.pinged = (a.pinged + 1) | 0x0D100000
+	return a.pinged
+}
+
+func (a *activity) answered(serial uint32) bool {
+	a.Lock()
+	defer a.Unlock()
+	return a.ponged == serial
+}
+
+func (d *Desktop) watchActivity() error {
+	if err := xfixes.Init(d.x); err != nil {
+		return err
+	}
+	if err := damage.Init(d.x); err != nil {
+		return err
+	}
+	damage.QueryVersion(d.x, 1, 1)
+	extension, err := xproto.QueryExtension(d.x, uint16(len("DAMAGE")), "DAMAGE").Reply()
+	if err != nil {
+		return err
+	}
+	d.activity.Lock()
+	d.activity.damageEvent, d.activity.ping = extension.FirstEvent+damage.Notify, d.atoms["_NET_WM_PING"]
+	d.activity.Unlock()
+	watch, err := damage.NewDamageId(d.x)
+	if err != nil {
+		return err
+	}
+	if err := damage.CreateChecked(d.x, watch, xproto.Drawable(d.root), damage.ReportLevelNonEmpty).Check(); err != nil {
+		return err
+	}
+	go d.keepDamageArmed(watch)
+	return xproto.ChangeWindowAttributesChecked(d.x, d.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify}).Check()
+}
+
+// keepDamageArmed asks for the next report after each one. A still screen costs
+// nothing, and a busy one at most one request every two milliseconds.
+func (d *Desktop) keepDamageArmed(watch damage.Damage) {
+	for {
+		select {
+		case <-d.Lost():
+			return
+		case <-d.activity.rearm:
+		}
+		// Drawing between a report and the rearming goes unreported, so the screen
+		// counts as drawn on until the server has confirmed the latter.
+		if damage.SubtractChecked(d.x, watch, 0, 0).Check() != nil {
+			return
+		}
+		d.activity.Lock()
+		d.activity.dirty, d.activity.drawnAt = len(d.activity.rearm) > 0, time.Now()
+		d.activity.Unlock()
+		time.Sleep(2 * time.Millisecond)
+	}
+}

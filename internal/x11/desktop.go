@@ -1,0 +1,106 @@
+package x11
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jezek/xgb/dpms"
+	"github.com/jezek/xgb/res"
+	"github.com/jezek/xgb/screensaver"
+	"github.com/jezek/xgb/xproto"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/keymap"
+)
+
+// Desktop watches an X display. It implements desktop.Desktop, and
+// desktop.Binder for a display that nobody else uses.
+type Desktop struct {
+	*conn
+	atoms    atoms
+	xtest    xtestPair
+	hasDPMS  bool
+	hasSaver bool
+	segment  segment
+	activity *activity
+}
+
+// Open connects to the display.
+func Open(address Address) (*Desktop, error) {
+	d := &Desktop{activity: newActivity()}
+	var err error
+	if d.conn, err = connect(address, d.activity.onEvent); err != nil {
+		return nil, err
+	}
+	return d, d.finishConnecting(d.refuseXwayland, d.initQueries, d.internAtoms, d.initCapture, d.watchActivity)
+}
+
+func (d *Desktop) initQueries() (err error) {
+	d.hasDPMS, d.hasSaver = dpms.Init(d.x) == nil, screensaver.Init(d.x) == nil
+	if d.xtest, err = d.xtestDevices(); err != nil {
+		return err
+	}
+	return res.Init(d.x)
+}
+
+// refuseXwayland looks for the extension that recent versions announce, and for
+// the names that older ones give their devices and monitors.
+func (d *Desktop) refuseXwayland() error {
+	const name = "XWAYLAND"
+	extension, err := xproto.QueryExtension(d.x, uint16(len(name)), name).Reply()
+	if err != nil {
+		return err
+	}
+	devices, err := d.devices()
+	if err != nil {
+		return err
+	}
+	monitors, _, err := d.requestMonitors()()
+	if extension.Present ||
+		slices.ContainsFunc(devices, func(d device) bool { return strings.HasPrefix(d.name, "xwayland-") }) ||
+		slices.ContainsFunc(monitors, func(m desktop.Monitor) bool { return strings.HasPrefix(m.Name, name) }) {
+		return fault.New(fault.Unsupported, "this display is Xwayland: the desktop is a Wayland one, whose screen and windows X11 cannot reach").
+			WithRemedy("Log in to an X11 (Xorg) session, or use computer.environment: isolated. A Wayland desktop needs computer.platform: wayland, which this release lacks.")
+	}
+	return err
+}
+
+// Keymap implements desktop.Devices. It reads the XTEST keyboard's own map: the
+// core one is that of whichever keyboard was used last.
+func (d *Desktop) Keymap() (*keymap.Map, error) { return d.xkb.Map(d.xtest.keyboard) }
+
+// ButtonInput implements desktop.Devices. A press passes through the XTEST
+// pointer's map and then the core pointer's.
+func (d *Desktop) ButtonInput(button desktop.Button) (desktop.Input, error) {
+	own, err := d.buttonMap(d.xtest.pointer)
+	if err != nil {
+		return desktop.Input{}, err
+	}
+	core, err := d.buttonMap(corePointer)
+	if err != nil {
+		return desktop.Input{}, err
+	}
+	for i, between := range own {
+		if between > 0 && int(between) <= len(core) && core[between-1] == byte(button) {
+			return desktop.Input{Button: true, Code: uint8(i + 1)}, nil
+		}
+	}
+	return desktop.Input{}, fault.New(fault.Unsupported, "the desktop's pointer map has no button %d", button)
+}
+
+// CoreDevices implements desktop.Devices. A keyboard or mouse that the person
+// plugs in is not among them.
+func (d *Desktop) CoreDevices() (string, error) {
+	devices, err := d.devices()
+	return fmt.Sprint(slices.DeleteFunc(devices, func(d device) bool {
+		return d.use != masterPointer && d.use != masterKeyboard && !d.isXTest()
+	})), err
+}
+
+// Bind implements desktop.Binder.
+func (d *Desktop) Bind(code uint8, symbol keymap.Keysym) error { return d.xkb.Bind(code, symbol) }
+
+// SuspendLocks implements desktop.Binder.
+func (d *Desktop) SuspendLocks() (func() error, error) { return d.xkb.SuspendLocks() }

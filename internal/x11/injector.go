@@ -1,0 +1,267 @@
+package x11
+
+import (
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/randr"
+	"github.com/jezek/xgb/xproto"
+	"github.com/jezek/xgb/xtest"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/geom"
+)
+
+// Injector sends input through XTEST. It implements desktop.Injector.
+type Injector struct {
+	*conn
+	xtest  xtestPair
+	shared bool
+	others []uint16 // the devices, other than XTEST's, that feed the core pair
+
+	// unexplained counts the presses that the server has seen since Watch, less ours.
+	unexplained atomic.Int64
+	// trail is where the pointer may be if only we move it: a grab can hold our moves back.
+	trail []geom.Point
+}
+
+// OpenInjector connects to the display. On a shared one, a pointer that moves by
+// itself is taken for the person's; elsewhere an application has warped it.
+func OpenInjector(address Address, shared bool) (*Injector, error) {
+	in := &Injector{shared: shared}
+	var err error
+	in.conn, err = connect(address, func(packet []byte) {
+		if isRawPress(packet) {
+			in.unexplained.Add(1)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return in, in.finishConnecting(in.initXTest, in.selectRawPresses)
+}
+
+func (in *Injector) initXTest() (err error) {
+	if err := xtest.Init(in.x); err != nil {
+		return err
+	}
+	if in.xtest, err = in.xtestDevices(); err != nil {
+		return err
+	}
+	// A window manager may grab the server until our button comes up.
+	return xtest.GrabControlChecked(in.x, true).Check()
+}
+
+// Watch implements desktop.Injector.
+func (in *Injector) Watch() error {
+	devices, err := in.devices()
+	if err != nil {
+		return err
+	}
+	in.unexplained.Store(0)
+	in.others, in.trail = nil, nil
+	for _, d := range devices {
+		if d.feedsCore() && !d.isXTest() {
+			in.others = append(in.others, d.id)
+		}
+	}
+	return nil
+}
+
+// question sends a request, and returns the function that judges its reply.
+type question func() (verdict func() (desktop.Objection, error))
+
+// Check implements desktop.Injector. All its questions share one round trip.
+func (in *Injector) Check(guard *desktop.Guard, ours []desktop.Input) (desktop.Objection, error) {
+	questions := []question{in.askForeign(ours)}
+	if guard != nil {
+		questions = append(questions, in.askLayout(guard.Layout), in.askFocus(guard.Focus))
+		if guard.Hit != nil {
+			questions = append(questions, in.askHit(*guard.Hit, guard.At))
+		}
+		if guard.Locks != nil {
+			questions = append(questions, in.askKeyboard(guard, ours))
+		}
+	}
+	verdicts := make([]func() (desktop.Objection, error), len(questions))
+	err := in.stream.together(func() {
+		for i, ask := range questions {
+			verdicts[i] = ask()
+		}
+	})
+	if err != nil {
+		return "", err
+	}
+	for _, verdict := range verdicts {
+		if objection, err := verdict(); objection != "" || err != nil {
+			return objection, err
+		}
+	}
+	return "", nil
+}
+
+func objectIf(condition bool, objection desktop.Objection) desktop.Objection {
+	if condition {
+		return objection
+	}
+	return ""
+}
+
+func (in *Injector) askForeign(ours []desktop.Input) question {
+	return func() func() (desktop.Objection, error) {
+		var others []func() ([]desktop.Input, error)
+		for _, id := range in.others {
+			others = append(others, in.requestDown(id))
+		}
+		xtestDown, pointerCookie := in.requestXTestDown(), xproto.QueryPointer(in.x, in.root)
+		return func() (desktop.Objection, error) {
+			down, downErr := xtestDown()
+			pointer, pointerErr := pointerCookie.Reply()
+			if err := errors.Join(downErr, pointerErr); err != nil {
+				return "", err
+			}
+			foreign := in.unexplained.Load() > 0 || slices.ContainsFunc(down, func(input desktop.Input) bool { return !slices.Contains(ours, input) })
+			for _, other := range others {
+				down, _ := other() // an unplugged device holds nothing
+				foreign = foreign || len(down) > 0
+			}
+			if foreign {
+				return desktop.Foreign, nil
+			}
+			return objectIf(!in.followTrail(pointerOf(pointer)) && in.shared, desktop.PointerMoved), nil
+		}
+	}
+}
+
+// followTrail reports whether we put the pointer there, and forgets earlier places.
+func (in *Injector) followTrail(at geom.Point) bool {
+	if i := slices.Index(in.trail, at); i >= 0 {
+		in.trail = in.trail[i:]
+		return true
+	}
+	first := in.trail == nil
+	in.trail = []geom.Point{at}
+	return first
+}
+
+func (in *Injector) askLayout(layout uint32) question {
+	return func() func() (desktop.Objection, error) {
+		cookie := randr.GetMonitors(in.x, in.root, true)
+		return func() (desktop.Objection, error) {
+			monitors, err := cookie.Reply()
+			return objectIf(err == nil && layoutOf(monitors) != layout, desktop.LayoutChanged), err
+		}
+	}
+}
+
+func (in *Injector) askFocus(want desktop.Placed) question {
+	return func() func() (desktop.Objection, error) {
+		focusCookie, pointerCookie, moved := xproto.GetInputFocus(in.x), xproto.QueryPointer(in.x, in.root), in.requestMoved(want)
+		return func() (desktop.Objection, error) {
+			focus, focusErr := focusCookie.Reply()
+			pointer, pointerErr := pointerCookie.Reply()
+			if err := errors.Join(focusErr, pointerErr); err != nil {
+				return "", err
+			}
+			if desktop.Surface(in.focusSurface(focus.Focus, pointer)) != want.Surface {
+				return desktop.FocusChanged, nil
+			}
+			return objectIf(moved(), desktop.WindowMoved), nil
+		}
+	}
+}
+
+func (in *Injector) askHit(want desktop.Placed, at geom.Point) question {
+	return func() func() (desktop.Objection, error) {
+		surfaceAt, moved := in.requestSurfaceAt(at), in.requestMoved(want)
+		return func() (desktop.Objection, error) {
+			hit, err := surfaceAt()
+			if err == nil && hit != want.Surface {
+				return desktop.HitChanged, nil
+			}
+			return objectIf(err == nil && moved(), desktop.WindowMoved), err
+		}
+	}
+}
+
+func (in *Injector) askKeyboard(guard *desktop.Guard, ours []desktop.Input) question {
+	return func() func() (desktop.Objection, error) {
+		stateCookie := in.xkb.RequestState()
+		grabProbe := func() (bool, error) { return false, nil }
+		// What we hold may itself have set off a grab, as Alt+Tab does.
+		if !guard.AllowGrab && len(ours) == 0 {
+			grabProbe = in.requestGrabProbe()
+		}
+		return func() (desktop.Objection, error) {
+			state, stateErr := stateCookie.Reply()
+			grabbed, grabErr := grabProbe()
+			if err := errors.Join(stateErr, grabErr); err != nil {
+				return "", err
+			}
+			if grabbed {
+				return desktop.KeyboardGrabbed, nil
+			}
+			return objectIf(state != *guard.Locks, desktop.LocksChanged), nil
+		}
+	}
+}
+
+// requestMoved asks whether a surface is gone from its place. One with no area has none.
+func (in *Injector) requestMoved(placed desktop.Placed) func() bool {
+	if placed.Outer.Empty() {
+		return func() bool { return false }
+	}
+	cookie := xproto.GetGeometry(in.x, xproto.Drawable(placed.Surface))
+	return func() bool {
+		geometry, err := cookie.Reply()
+		return err != nil || outerOf(geometry) != placed.Outer
+	}
+}
+
+func (in *Injector) requestXTestDown() func() ([]desktop.Input, error) {
+	keyboard, pointer := in.requestDown(in.xtest.keyboard), in.requestDown(in.xtest.pointer)
+	return func() ([]desktop.Input, error) {
+		keys, keysErr := keyboard()
+		buttons, buttonsErr := pointer()
+		return append(keys, buttons...), errors.Join(keysErr, buttonsErr)
+	}
+}
+
+// Send implements desktop.Injector.
+func (in *Injector) Send(events []desktop.Event) ([]desktop.Input, error) {
+	var sent []*xgb.Cookie
+	var xtestDown func() ([]desktop.Input, error)
+	err := in.stream.together(func() {
+		for _, event := range events {
+			sent = append(sent, in.fake(event))
+		}
+		xtestDown = in.requestXTestDown()
+	})
+	if err != nil {
+		return nil, err
+	}
+	down, err := xtestDown()
+	for _, cookie := range sent {
+		err = errors.Join(err, cookie.Check())
+	}
+	return down, err
+}
+
+func (in *Injector) fake(event desktop.Event) *xgb.Cookie {
+	if to := event.To; to != nil {
+		in.trail = append(in.trail, *to)
+		return xtest.FakeInputChecked(in.x, xproto.MotionNotify, 0, 0, in.root, int16(to.X), int16(to.Y), 0).Cookie
+	}
+	kind := byte(xproto.KeyPress)
+	if event.Input.Button {
+		kind = xproto.ButtonPress
+	}
+	if event.Down {
+		in.unexplained.Add(-1)
+	} else {
+		kind++ // each release follows its press in the protocol's numbering
+	}
+	return xtest.FakeInputChecked(in.x, kind, event.Input.Code, 0, 0, 0, 0, 0).Cookie
+}

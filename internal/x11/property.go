@@ -1,0 +1,103 @@
+package x11
+
+import (
+	"strings"
+
+	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/res"
+	"github.com/jezek/xgb/xproto"
+	"golang.org/x/text/encoding/charmap"
+)
+
+const (
+	maxTextWords = 128 // of 4 bytes; a longer title is cut
+	maxListWords = 4096
+)
+
+var atomNames = []string{
+	"WM_PROTOCOLS", "WM_STATE", "AT_SPI_BUS",
+	"_NET_ACTIVE_WINDOW", "_NET_CLIENT_LIST", "_NET_SUPPORTING_WM_CHECK",
+	"_NET_WM_NAME", "_NET_WM_PING", "_NET_WM_WINDOW_TYPE",
+	"_NET_WM_STATE", "_NET_WM_STATE_MAXIMIZED_HORZ", "_NET_WM_STATE_MAXIMIZED_VERT",
+	"_NET_WM_WINDOW_TYPE_DIALOG", "_NET_WM_WINDOW_TYPE_SPLASH",
+	"_NET_WM_WINDOW_TYPE_TOOLTIP", "_NET_WM_WINDOW_TYPE_NOTIFICATION", "_NET_WM_WINDOW_TYPE_DND",
+}
+
+// atoms holds the atom of each of atomNames.
+type atoms map[string]xproto.Atom
+
+func (d *Desktop) internAtoms() error {
+	cookies := make([]xproto.InternAtomCookie, len(atomNames))
+	for i, name := range atomNames {
+		cookies[i] = xproto.InternAtom(d.x, false, uint16(len(name)), name)
+	}
+	d.atoms = atoms{}
+	for i, cookie := range cookies {
+		reply, err := cookie.Reply()
+		if err != nil {
+			return err
+		}
+		d.atoms[atomNames[i]] = reply.Atom
+	}
+	return nil
+}
+
+// The requests below return the function that waits for the reply, so that many
+// share a round trip. A window that has gone meanwhile simply has no property.
+
+func (d *Desktop) requestWords(window xproto.Window, property xproto.Atom) func() []uint32 {
+	cookie := xproto.GetProperty(d.x, false, window, property, xproto.AtomAny, 0, maxListWords)
+	return func() []uint32 {
+		reply, err := cookie.Reply()
+		if err != nil || reply.Format != 32 {
+			return nil
+		}
+		words := make([]uint32, reply.ValueLen)
+		for i := range words {
+			words[i] = xgb.Get32(reply.Value[4*i:])
+		}
+		return words
+	}
+}
+
+func (d *Desktop) requestText(window xproto.Window, property xproto.Atom) func() string {
+	cookie := xproto.GetProperty(d.x, false, window, property, xproto.AtomAny, 0, maxTextWords)
+	return func() string {
+		reply, err := cookie.Reply()
+		if err != nil || reply.Format != 8 {
+			return ""
+		}
+		text := string(reply.Value[:reply.ValueLen])
+		if reply.Type == xproto.AtomString { // Latin-1, says the ICCCM
+			text, _ = charmap.ISO8859_1.NewDecoder().String(text)
+		}
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+}
+
+// requestPID asks the server, not the window, which process made it.
+func (d *Desktop) requestPID(window xproto.Window) func() int {
+	cookie := res.QueryClientIds(d.x, 1, []res.ClientIdSpec{{Client: uint32(window), Mask: res.ClientIdMaskLocalClientPID}})
+	return func() int {
+		reply, err := cookie.Reply()
+		// For window 0 the server lists every client.
+		if err != nil || window == 0 || len(reply.Ids) == 0 || len(reply.Ids[0].Value) == 0 {
+			return 0
+		}
+		return int(reply.Ids[0].Value[0])
+	}
+}
+
+// message sends a client message about window to destination.
+func (d *Desktop) message(destination, window xproto.Window, mask uint32, kind string, words ...uint32) error {
+	event := xproto.ClientMessageEvent{
+		Format: 32, Window: window, Type: d.atoms[kind],
+		Data: xproto.ClientMessageDataUnionData32New(append(words, make([]uint32, 5-len(words))...)),
+	}
+	return xproto.SendEventChecked(d.x, false, destination, mask, string(event.Bytes())).Check()
+}
+
+// AccessibilityBus returns the address of the desktop's AT-SPI bus, or "".
+func (d *Desktop) AccessibilityBus() string {
+	return d.requestText(d.root, d.atoms["AT_SPI_BUS"])()
+}

@@ -1,0 +1,223 @@
+package x11
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/jezek/xgb/dpms"
+	"github.com/jezek/xgb/randr"
+	"github.com/jezek/xgb/screensaver"
+	"github.com/jezek/xgb/xproto"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/geom"
+)
+
+// Scene implements desktop.Windows.
+func (d *Desktop) Scene() (desktop.Scene, error) {
+	treeCookie, focusCookie, pointerCookie := xproto.QueryTree(d.x, d.root), xproto.GetInputFocus(d.x), xproto.QueryPointer(d.x, d.root)
+	clients, monitors, asleep := d.requestWords(d.root, d.atoms["_NET_CLIENT_LIST"]), d.requestMonitors(), d.requestAsleep()
+	var scene desktop.Scene
+	var monitorsErr error
+	tree, treeErr := treeCookie.Reply()
+	focus, focusErr := focusCookie.Reply()
+	pointer, pointerErr := pointerCookie.Reply()
+	scene.Monitors, scene.Layout, monitorsErr = monitors()
+	if err := errors.Join(treeErr, focusErr, pointerErr, monitorsErr); err != nil {
+		return scene, err
+	}
+	scene.Pointer, scene.Focus = pointerOf(pointer), desktop.Surface(d.focusSurface(focus.Focus, pointer))
+	scene.Stack, scene.Hidden = d.windows(tree.Children, d.clientsBySurface(clients()))
+	// Toolkits keep little windows off the screen for their own purposes.
+	scene.Stack = slices.DeleteFunc(scene.Stack, func(w desktop.Window) bool {
+		return !w.Managed() && !slices.ContainsFunc(scene.Monitors, func(m desktop.Monitor) bool { return !m.Bounds.Intersect(w.Outer).Empty() })
+	})
+	if d.locked(scene) {
+		scene.Blocker = fault.ScreenLocked
+	} else if asleep() {
+		scene.Blocker = fault.DisplayAsleep
+	}
+	return scene, nil
+}
+
+func (d *Desktop) requestMonitors() func() ([]desktop.Monitor, uint32, error) {
+	cookie, rootCookie := randr.GetMonitors(d.x, d.root, true), xproto.GetGeometry(d.x, xproto.Drawable(d.root))
+	return func() ([]desktop.Monitor, uint32, error) {
+		reply, monitorsErr := cookie.Reply()
+		root, rootErr := rootCookie.Reply()
+		if err := errors.Join(monitorsErr, rootErr); err != nil {
+			return nil, 0, err
+		}
+		var monitors []desktop.Monitor
+		for _, monitor := range reply.Monitors {
+			name, err := xproto.GetAtomName(d.x, monitor.Name).Reply()
+			if err != nil {
+				return nil, 0, err
+			}
+			if bounds := boundsOf(monitor).Intersect(outerOf(root)); !bounds.Empty() {
+				monitors = append(monitors, desktop.Monitor{Name: name.Name, Bounds: bounds})
+			}
+		}
+		return monitors, layoutOf(reply), nil
+	}
+}
+
+func (d *Desktop) requestAsleep() func() bool {
+	var power dpms.InfoCookie
+	var saver screensaver.QueryInfoCookie
+	if d.hasDPMS {
+		power = dpms.Info(d.x)
+	}
+	if d.hasSaver {
+		saver = screensaver.QueryInfo(d.x, xproto.Drawable(d.root))
+	}
+	return func() bool {
+		if d.hasDPMS {
+			if info, err := power.Reply(); err == nil && info.State && info.PowerLevel != dpms.DPMSModeOn {
+				return true
+			}
+		}
+		if d.hasSaver {
+			info, err := saver.Reply()
+			return err == nil && info.State == screensaver.StateOn
+		}
+		return false
+	}
+}
+
+// locked recognises what X11 screen lockers have in common: an unmanaged window
+// over a whole monitor, and the keyboard grabbed.
+func (d *Desktop) locked(scene desktop.Scene) bool {
+	for _, window := range scene.Stack {
+		covers := func(monitor desktop.Monitor) bool { return window.Outer.Covers(monitor.Bounds) }
+		if window.Kind == desktop.Popup && slices.ContainsFunc(scene.Monitors, covers) {
+			grabbed, _ := d.requestGrabProbe()() // a lost connection shows at the next request
+			return grabbed
+		}
+	}
+	return false
+}
+
+// clientsBySurface finds the frame around each managed window, one round trip a level.
+func (d *Desktop) clientsBySurface(clients []uint32) map[xproto.Window]xproto.Window {
+	found, climbing := map[xproto.Window]xproto.Window{}, map[xproto.Window]xproto.Window{}
+	for _, client := range clients {
+		climbing[xproto.Window(client)] = xproto.Window(client)
+	}
+	for len(climbing) > 0 {
+		cookies := map[xproto.Window]xproto.QueryTreeCookie{}
+		for window := range climbing {
+			cookies[window] = xproto.QueryTree(d.x, window)
+		}
+		above := map[xproto.Window]xproto.Window{}
+		for window, cookie := range cookies {
+			if tree, err := cookie.Reply(); err == nil && tree.Parent == d.root {
+				found[window] = climbing[window]
+			} else if err == nil {
+				above[tree.Parent] = climbing[window]
+			}
+		}
+		climbing = above
+	}
+	return found
+}
+
+// windows describes the root's children, which the server lists from the bottom up.
+func (d *Desktop) windows(children []xproto.Window, clients map[xproto.Window]xproto.Window) (shown, hidden []desktop.Window) {
+	cookies := make([]xproto.GetWindowAttributesCookie, len(children))
+	for i, child := range children {
+		cookies[i] = xproto.GetWindowAttributes(d.x, child)
+	}
+	var pending []func()
+	for i, surface := range slices.Backward(children) {
+		attributes, err := cookies[i].Reply()
+		client, managed := clients[surface]
+		if err != nil || !managed && attributes.MapState != xproto.MapStateViewable {
+			continue
+		}
+		kind, list := desktop.Normal, &shown
+		switch {
+		case attributes.MapState != xproto.MapStateViewable:
+			list = &hidden
+		case attributes.Class == xproto.WindowClassInputOnly:
+			kind = desktop.Unseen
+		case !managed && attributes.OverrideRedirect:
+			kind = desktop.Popup
+		}
+		describe := d.requestWindow(surface, cmp.Or(client, surface), kind)
+		pending = append(pending, func() {
+			if window, exists := describe(); exists {
+				*list = append(*list, window)
+			}
+		})
+	}
+	for _, collect := range pending {
+		collect()
+	}
+	return shown, hidden
+}
+
+func (d *Desktop) requestWindow(surface, client xproto.Window, kind desktop.Kind) func() (desktop.Window, bool) {
+	outerCookie, innerCookie := xproto.GetGeometry(d.x, xproto.Drawable(surface)), xproto.GetGeometry(d.x, xproto.Drawable(client))
+	originCookie := xproto.TranslateCoordinates(d.x, client, d.root, 0, 0)
+	title, oldTitle := d.requestText(client, d.atoms["_NET_WM_NAME"]), d.requestText(client, xproto.AtomWmName)
+	class, pid := d.requestText(client, xproto.AtomWmClass), d.requestPID(client)
+	types, owner := d.requestWords(client, d.atoms["_NET_WM_WINDOW_TYPE"]), d.requestWords(client, xproto.AtomWmTransientFor)
+	return func() (desktop.Window, bool) {
+		outer, outerErr := outerCookie.Reply()
+		inner, innerErr := innerCookie.Reply()
+		origin, originErr := originCookie.Reply()
+		if errors.Join(outerErr, innerErr, originErr) != nil {
+			return desktop.Window{}, false
+		}
+		_, className, _ := strings.Cut(strings.TrimSuffix(class(), "\x00"), "\x00")
+		return desktop.Window{
+			ID: uint64(client), Surface: desktop.Surface(surface), Kind: d.refine(kind, types(), len(owner()) > 0),
+			Title: cmp.Or(title(), oldTitle()), Class: className, PID: pid(), Outer: outerOf(outer),
+			Bounds: geom.Rect{X: int(origin.DstX), Y: int(origin.DstY), Width: int(inner.Width), Height: int(inner.Height)},
+		}, true
+	}
+}
+
+func (d *Desktop) refine(kind desktop.Kind, types []uint32, owned bool) desktop.Kind {
+	is := func(name string) bool { return slices.Contains(types, uint32(d.atoms["_NET_WM_WINDOW_TYPE_"+name])) }
+	switch {
+	case kind == desktop.Unseen:
+		return kind
+	case is("TOOLTIP") || is("NOTIFICATION") || is("DND"):
+		return desktop.Tooltip
+	case kind == desktop.Popup:
+		return kind
+	case is("SPLASH"):
+		return desktop.Splash
+	case is("DIALOG") || owned:
+		return desktop.Dialog
+	}
+	return kind
+}
+
+// SurfaceAt implements desktop.Windows.
+func (d *Desktop) SurfaceAt(p geom.Point) (desktop.Surface, error) { return d.requestSurfaceAt(p)() }
+
+// The EWMH's source indication for a request made on a person's behalf.
+const fromPager = 2
+
+func (d *Desktop) askWindowManager(window desktop.Window, kind string, words ...uint32) error {
+	const mask = xproto.EventMaskSubstructureRedirect | xproto.EventMaskSubstructureNotify
+	return d.message(d.root, xproto.Window(window.ID), mask, kind, words...)
+}
+
+// Activate implements desktop.Windows.
+func (d *Desktop) Activate(window desktop.Window) error {
+	return d.askWindowManager(window, "_NET_ACTIVE_WINDOW", fromPager)
+}
+
+// Maximize asks for the window to fill its monitor.
+func (d *Desktop) Maximize(window desktop.Window) error {
+	const add = 1
+	return d.askWindowManager(window, "_NET_WM_STATE", add,
+		uint32(d.atoms["_NET_WM_STATE_MAXIMIZED_HORZ"]), uint32(d.atoms["_NET_WM_STATE_MAXIMIZED_VERT"]), fromPager)
+}

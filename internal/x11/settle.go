@@ -1,0 +1,222 @@
+package x11
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jezek/xgb/xproto"
+
+	"odin-computerd/internal/proc"
+)
+
+const (
+	// quiet outlasts a toolkit's frame at 60 Hz, which is when it paints.
+	quiet = 25 * time.Millisecond
+	// restless is how long drawing may go on before it is taken for an animation.
+	restless = 600 * time.Millisecond
+	// helperPatience is how long the window manager, and an application's other
+	// threads and children, may stay busy before they are passed over.
+	helperPatience = 250 * time.Millisecond
+	// busyPatience is the same for the application's main thread.
+	busyPatience = 1500 * time.Millisecond
+	// pingPatience is how long an application may take to read its input.
+	pingPatience = 3 * time.Second
+	// settlePatience bounds it all.
+	settlePatience = 5 * time.Second
+	pollInterval   = 2 * time.Millisecond
+)
+
+// client is the application that has the focus.
+type client struct {
+	focus  xproto.Window // as the server names it
+	window xproto.Window // the managed window around that, or 0
+	pid    int
+	pings  bool
+}
+
+// Still implements desktop.Screen.
+func (d *Desktop) Still() bool { return time.Since(d.activity.lastDrawn()) >= quiet }
+
+// Drain implements desktop.Windows.
+func (d *Desktop) Drain(ctx context.Context) bool {
+	_, drained := d.drain(ctx)
+	return drained
+}
+
+// Settle implements desktop.Windows.
+func (d *Desktop) Settle(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, settlePatience)
+	defer cancel()
+	for {
+		app, drained := d.drain(ctx)
+		if !drained {
+			return false
+		}
+		still := d.awaitStill(ctx, app)
+		if d.Opening() {
+			for d.Opening() && pause(ctx, pollInterval) {
+			}
+		} else if d.focus() == app.focus {
+			return still
+		}
+	}
+}
+
+func pause(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+func (d *Desktop) focus() xproto.Window {
+	reply, err := xproto.GetInputFocus(d.x).Reply()
+	if err != nil {
+		return 0
+	}
+	return reply.Focus
+}
+
+func (d *Desktop) focusedClient() client {
+	app := client{focus: d.focus()}
+	for _, window := range d.lineage(app.focus) {
+		state, protocols, pid := d.requestWords(window, d.atoms["WM_STATE"]), d.requestWords(window, d.atoms["WM_PROTOCOLS"]), d.requestPID(window)
+		if managed := len(state()) > 0; managed || app.pid == 0 {
+			app.pid = pid()
+			if managed {
+				app.window, app.pings = window, slices.Contains(protocols(), uint32(d.atoms["_NET_WM_PING"]))
+				break
+			}
+		}
+	}
+	return app
+}
+
+// windowManager returns its pid, or 0.
+func (d *Desktop) windowManager() int {
+	if check := d.requestWords(d.root, d.atoms["_NET_SUPPORTING_WM_CHECK"])(); len(check) > 0 {
+		return d.requestPID(xproto.Window(check[0]))()
+	}
+	return 0
+}
+
+// AwaitWindowManager waits until one is running and has finished starting.
+func (d *Desktop) AwaitWindowManager(ctx context.Context) bool {
+	for d.windowManager() == 0 {
+		if !pause(ctx, pollInterval) {
+			return false
+		}
+	}
+	d.awaitIdle(ctx, d.windowManager(), busyPatience)
+	return true
+}
+
+func (d *Desktop) drain(ctx context.Context) (client, bool) {
+	ctx, cancel := context.WithTimeout(ctx, pingPatience)
+	defer cancel()
+	for ctx.Err() == nil {
+		// A click passes through the window manager, and a ping would overtake it there.
+		d.awaitIdle(ctx, d.windowManager(), helperPatience)
+		app := d.focusedClient()
+		if app.pings && d.ping(ctx, app) {
+			return app, true
+		}
+		// One that answers no ping has read its input when it goes back to sleep.
+		// One that never sleeps has had time to.
+		if !app.pings && (d.awaitIdle(ctx, app.pid, busyPatience) || !proc.Stopped(app.pid) && ctx.Err() == nil) {
+			return app, true
+		}
+	}
+	return client{}, false
+}
+
+// ping also gives up when the focus moves: a window that has closed never answers.
+func (d *Desktop) ping(ctx context.Context, app client) bool {
+	serial := d.activity.nextPing()
+	if d.message(app.window, app.window, 0, "WM_PROTOCOLS", uint32(d.atoms["_NET_WM_PING"]), serial, uint32(app.window)) != nil {
+		pause(ctx, pollInterval)
+		return false
+	}
+	for !d.activity.answered(serial) {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-d.activity.changed:
+		case <-time.After(5 * pollInterval):
+			if d.focus() != app.focus {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// idle reports whether a process slept right through two round trips of ours.
+// Then it has no event to read and no reply to wait for, however busy the machine.
+func (d *Desktop) idle(pid int) bool {
+	before, err := proc.NapOf(pid)
+	if err != nil {
+		return true // nothing can be learnt by waiting
+	}
+	if !before.Asleep || d.sync() != nil || d.sync() != nil {
+		return false
+	}
+	after, _ := proc.NapOf(pid)
+	return after == before
+}
+
+func (d *Desktop) awaitIdle(ctx context.Context, pid int, patience time.Duration) bool {
+	for deadline := time.Now().Add(patience); !d.idle(pid); {
+		if time.Now().After(deadline) || !pause(ctx, pollInterval/2) {
+			return false
+		}
+	}
+	return true
+}
+
+// awaitStill waits for a quiet spell at the end of which nobody is about to draw.
+func (d *Desktop) awaitStill(ctx context.Context, app client) bool {
+	start, manager := time.Now(), d.windowManager()
+	for pause(ctx, max(pollInterval, quiet-min(time.Since(start), time.Since(d.activity.lastDrawn())))) {
+		waited := time.Since(start)
+		switch {
+		case !d.Still():
+			if waited > restless {
+				return false
+			}
+		case !d.idle(app.pid):
+			if waited > busyPatience {
+				return false
+			}
+		case waited < helperPatience && (!d.idle(manager) || proc.FamilyRuns(app.pid)):
+		case d.sync() == nil && d.Still():
+			return true
+		}
+	}
+	return false
+}
+
+// Opening implements desktop.Windows. A dialog is created, with its hints and
+// type, well before it is shown, and nothing is drawn in between.
+func (d *Desktop) Opening() bool {
+	opening := false
+	for window := range d.activity.newWindows() {
+		cookie := xproto.GetWindowAttributes(d.x, window)
+		hints, types := d.requestWords(window, xproto.AtomWmHints), d.requestWords(window, d.atoms["_NET_WM_WINDOW_TYPE"])
+		attributes, err := cookie.Reply()
+		switch {
+		case err != nil || attributes.OverrideRedirect:
+			d.activity.forget(window)
+		case attributes.MapState == xproto.MapStateViewable:
+			// Once more, so that the caller waits for the focus and the first paint.
+			d.activity.forget(window)
+			opening = true
+		case len(hints()) > 0 && len(types()) > 0:
+			opening = true
+		}
+	}
+	return opening
+}

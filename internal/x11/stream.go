@@ -1,0 +1,113 @@
+package x11
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"net"
+	"sync"
+
+	"github.com/jezek/xgb"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	errorPacket  = 0
+	replyPacket  = 1
+	genericEvent = 35
+	maxPacket    = 16 << 20
+)
+
+// stream stands between xgb and the socket, and gives it three things it lacks.
+// Events go to onEvent in step with the replies, so whoever has a reply has seen
+// every earlier event, and those over 32 bytes do no harm. Several requests can
+// leave in one write. A request can carry a descriptor.
+type stream struct {
+	*net.UnixConn
+	onEvent func(packet []byte) // must not wait for the server
+	lost    chan struct{}
+
+	reader  *bufio.Reader
+	greeted bool
+	unread  []byte
+
+	writing sync.Mutex
+	corked  []byte // not nil while writes are being gathered
+	rights  []byte
+}
+
+func (s *stream) Read(into []byte) (int, error) {
+	for len(s.unread) == 0 {
+		greeting := !s.greeted
+		packet, err := s.readPacket()
+		if err != nil {
+			close(s.lost)
+			return 0, err
+		}
+		if greeting || packet[0] == errorPacket || packet[0] == replyPacket {
+			s.unread = packet
+		} else {
+			s.onEvent(packet)
+		}
+	}
+	n := copy(into, s.unread)
+	s.unread = s.unread[n:]
+	return n, nil
+}
+
+func (s *stream) readPacket() ([]byte, error) {
+	head, err := s.reader.Peek(8)
+	if err != nil {
+		return nil, err
+	}
+	size := 32
+	switch {
+	case !s.greeted:
+		s.greeted, size = true, 8+4*int(xgb.Get16(head[6:]))
+	case head[0] == replyPacket || head[0]&0x7f == genericEvent:
+		size += 4 * int(xgb.Get32(head[4:]))
+	}
+	if size > maxPacket {
+		return nil, errors.New("the X server sent an oversized packet")
+	}
+	packet := make([]byte, size)
+	_, err = io.ReadFull(s.reader, packet)
+	return packet, err
+}
+
+func (s *stream) Write(request []byte) (int, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.corked != nil {
+		s.corked = append(s.corked, request...)
+		return len(request), nil
+	}
+	if rights := s.rights; rights != nil {
+		s.rights = nil
+		n, _, err := s.WriteMsgUnix(request, rights, nil)
+		return n, err
+	}
+	return s.UnixConn.Write(request)
+}
+
+// together sends the requests that issue makes in one write. It must not wait
+// for a reply, nor make as many requests as xgb keeps cookies (1000).
+func (s *stream) together(issue func()) error {
+	s.writing.Lock()
+	s.corked = make([]byte, 0, 512)
+	s.writing.Unlock()
+	issue()
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err := s.UnixConn.Write(s.corked)
+	s.corked = nil
+	return err
+}
+
+// pass sends the descriptor with the next write. The server queues descriptors,
+// so it may travel with a request before the one that uses it.
+func (s *stream) pass(descriptor int) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.rights = unix.UnixRights(descriptor)
+}
