@@ -20,6 +20,7 @@ func within(spans []span, k Keysym) bool {
 var disputed = []span{
 	{0x47e, 0x47e}, // overline
 	{0x4a2, 0x4a3}, // kana brackets
+	{0x7ae, 0x7ae}, // Greek_accentdieresis, which Compose treats as a dead key
 	{0x8a1, 0x8a1}, // leftradical
 	{0x8a7, 0x8b0}, // pieces of large brackets
 	{0x8c1, 0x8c1}, // variation
@@ -50,7 +51,8 @@ var disputed = []span{
 func (k Keysym) isDisputed() bool { return within(disputed, k) }
 
 // capitalisedAlike holds the small letters that GTK and Xlib both turn into
-// their Unicode capital. Xlib's case tables are the older and shorter.
+// their Unicode capital. One that today's libraries leave small, such as the
+// dotless i, is refused as well: a library with fuller tables would not.
 var capitalisedAlike = []span{
 	{'a', 'z'},
 	{0xe0, 0xfe},           // Latin-1 without µ and ÿ
@@ -75,7 +77,7 @@ func (k Keysym) capital() (rune, bool) {
 	r, ok := k.Rune()
 	upper := unicode.ToUpper(r)
 	switch {
-	case !ok, k == 'ß': // Xlib makes an invalid keysym of ß.
+	case !ok, r == 'ß': // Xlib makes an invalid keysym of ß.
 		return 0, false
 	case upper == r:
 		return r, true

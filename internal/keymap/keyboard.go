@@ -74,13 +74,13 @@ type Level struct {
 type Action struct {
 	Kind        ActionKind
 	Mods        Mods // those that SetMods holds
-	ClearsLocks bool // tapped alone, the key unlocks its modifiers or the group
+	ClearsLocks bool // tapped alone, the key unlocks those modifiers
 }
 
 // ActionKind sorts actions by what they mean for a stroke.
 type ActionKind uint8
 
-// The kinds of action.
+// The kinds of action. Those after SetMods do more than a stroke should.
 const (
 	NoAction     ActionKind = iota
 	SetMods                 // holds modifiers while the key is down

@@ -27,11 +27,6 @@ func (k *Key) level(group int, mods Mods) Level {
 	return g.at(g.Type.match(mods).Level)
 }
 
-// sends reports whether a press reaches the client and does nothing else.
-func (k *Key) sends(group int, mods Mods) bool {
-	return !k.Irregular && k.level(group, mods).Action.Kind == NoAction
-}
-
 // character returns what a press of the key types, if clients agree on it.
 func (k *Key) character(group int, mods Mods) (rune, bool) {
 	g := k.group(group)

@@ -75,8 +75,19 @@ func (m *Map) ChangesLocks(s Stroke) bool {
 		mods |= last.Mods
 	}
 	// Only the last key is released with no other pressed since: it alone is tapped.
-	unlocks := last.ClearsLocks && last.Mods&m.locks.Locked != 0
-	return m.Latched() || last.Kind == SetMods && (unlocks || m.keyboard.StickyKeys)
+	return m.Latched() || m.tapChangesLocks(last)
+}
+
+// tapChangesLocks reports whether a modifier key, tapped alone, latches or unlocks.
+func (m *Map) tapChangesLocks(a Action) bool {
+	return a.Kind == SetMods && (m.keyboard.StickyKeys || a.ClearsLocks && a.Mods&m.locks.Locked != 0)
+}
+
+// onlySends reports whether a tap on the key reaches the client and leaves no
+// trace. A few characters' keys also hold a modifier, such as Latvian's quote.
+func (m *Map) onlySends(key *Key, mods Mods) bool {
+	action := key.level(m.group, mods).Action
+	return !key.Irregular && action.Kind <= SetMods && action.Mods&commandMods == 0 && !m.tapChangesLocks(action)
 }
 
 // restingMods returns the modifiers in effect with no key held.

@@ -72,24 +72,45 @@ func (m *Map) findKey(sym Keysym, asked Mods) (choice, bool) {
 	if stuck&commandMods != 0 || shortcut && stuck != 0 {
 		return choice{}, false
 	}
-	found, ok := m.cheapest(func(key *Key, mods Mods) bool { return m.isKeyOf(r, key, m.group, mods) })
-	if !shortcut || r > unicode.MaxASCII {
-		return found, ok
+	if shortcut {
+		return m.findShortcutKey(r)
 	}
-	for group := 0; group < m.groups && !ok; group++ {
-		found, ok = m.cheapest(func(key *Key, mods Mods) bool {
-			// A Latin letter or digit in the active group would be taken at its word.
-			active, _ := key.level(m.group, mods).Sym.printable()
-			return m.isKeyOf(r, key, group, mods) && !isASCIIAlphanumeric(active)
-		})
+	return m.cheapest(func(key *Key, mods Mods) bool { return m.isKeyOf(r, key, m.group, mods) })
+}
+
+// findShortcutKey returns the key that toolkits take for r in a shortcut.
+func (m *Map) findShortcutKey(r rune) (choice, bool) {
+	for offset := range m.groups {
+		group := (m.group + offset) % m.groups
+		// GTK matches shortcuts as if Caps Lock were off. Others do not, so both have to agree.
+		inGTK := func(key *Key, mods Mods) bool {
+			got, ok := key.character(group, mods&^Lock)
+			return ok && got == r && !key.level(group, mods&^Lock).Sym.isKeypad()
+		}
+		found, ok := m.cheapest(func(key *Key, mods Mods) bool { return inGTK(key, mods) && m.isKeyOf(r, key, group, mods) })
+		if offset == 0 {
+			// Other groups count only for a Latin key that the active one lacks.
+			if _, present := m.cheapest(inGTK); present || r > unicode.MaxASCII {
+				return found, ok
+			}
+		} else if ok && !m.readsAsAnother(r, found) {
+			return found, true
+		}
 	}
-	return found, ok
+	return choice{}, false
+}
+
+// readsAsAnother reports whether the active group has another Latin letter or
+// digit there, which a client would take at its word.
+func (m *Map) readsAsAnother(r rune, c choice) bool {
+	active, _ := m.byCode[c.code].level(m.group, m.restingMods()|c.shift.mods).Sym.printable()
+	return isASCIIAlphanumeric(active) && unicode.ToLower(active) != r
 }
 
 // isKeyOf reports whether the key gives r, or its capital because of a lock.
 func (m *Map) isKeyOf(r rune, key *Key, group int, mods Mods) bool {
 	got, ok := key.character(group, mods)
-	if !ok || !key.sends(group, mods) {
+	if !ok || !m.onlySends(key, mods) {
 		return false
 	}
 	upper := unicode.ToUpper(r)

@@ -27,7 +27,8 @@ func (m *Map) findCharacters() map[rune]choice {
 		for i := range m.keyboard.Keys {
 			key := &m.keyboard.Keys[i]
 			r, ok := key.character(m.group, mods)
-			if !ok || !key.sends(m.group, mods) || isCommand(key.level(m.group, mods).Sym, r, mods) {
+			if !ok || !m.onlySends(key, mods) || slices.Contains(shift.keys, key.Code) ||
+				isCommand(key.level(m.group, mods).Sym, r, mods) {
 				continue
 			}
 			this := choice{shift, key.Code}

@@ -30,14 +30,14 @@ const (
 
 // decodeAction reads the 8 bytes of an action.
 func decodeAction(wire []byte, enabled controls) keymap.Action {
-	clears := wire[1]&flagClearLocks != 0
 	switch wire[0] {
 	case actionNone:
 		return keymap.Action{}
 	case actionSetMods:
+		clears := wire[1]&flagClearLocks != 0
 		return keymap.Action{Kind: keymap.SetMods, Mods: keymap.Mods(wire[2]), ClearsLocks: clears}
 	case actionSetGroup:
-		return keymap.Action{Kind: keymap.SetGroup, ClearsLocks: clears}
+		return keymap.Action{Kind: keymap.SetGroup}
 	case actionLatchMods, actionLockMods, actionLatchGroup, actionLockGroup, actionISOLock:
 		return keymap.Action{Kind: keymap.LockOrLatch}
 	case actionMovePointer, actionPointerButton, actionLockPointerButton, actionSetPointerDefault:
