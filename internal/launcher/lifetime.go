@@ -67,11 +67,18 @@ func (p *sandboxProcess) supervise(info io.Reader, watch *deathWatch) error {
 	exit := p.cmd.Wait()
 	_ = unix.PidfdSendSignal(initFD, unix.SIGKILL, nil, 0)
 	watch.end()
+	awaitExit(initFD)
+	return exit
+}
+
+func awaitExit(pidfd int) {
 	for {
-		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(initFD), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
-			return exit
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
+			break
 		}
 	}
+	// A daemon that is a container's pid 1 has inherited the orphan.
+	_ = unix.Waitid(unix.P_PIDFD, pidfd, nil, unix.WEXITED|unix.WNOHANG, nil)
 }
 
 // errNoInit means that bwrap is ending by itself, and its exit will say why.

@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"os"
-	"os/user"
 	"strconv"
 	"strings"
 	"testing"
@@ -31,9 +30,7 @@ func TestALocalWorkerStandsApart(t *testing.T) {
 
 func TestKillEndsOnlyTheStoppedWorker(t *testing.T) {
 	// Only root is sure to have a sudoers rule, so others get a stand-in.
-	self, err := user.Current()
-	must(err)
-	for name, sudoUser := range map[string]string{"bare": "", "sudo": self.Username} {
+	for name, sudoUser := range map[string]string{"bare": "", "sudo": "root"} {
 		t.Run(name, func(t *testing.T) {
 			if sudoUser != "" && !isRoot() {
 				fakeProgram(t, "sudo", `shift 4; exec 3<&0; "$@" <&3 & wait $!`)

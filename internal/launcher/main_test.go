@@ -131,7 +131,7 @@ func launch(t *testing.T, launcher Launcher) worker {
 	t.Cleanup(func() {
 		w.Kill()
 		w.Close()
-		w.awaitDone()
+		_ = w.awaitDone()
 	})
 	return w
 }

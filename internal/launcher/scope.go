@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -78,18 +79,21 @@ func (s scope) measure(o SandboxOptions) (Limits, error) {
 		return Limits{}, err
 	}
 	timeout := time.AfterFunc(scopeTrialTimeout, func() { _ = p.cmd.Process.Kill() })
-	defer func() {
-		p.Close()
-		_ = p.cmd.Wait()
-		timeout.Stop()
-	}()
-	if _, err := io.ReadFull(p, make([]byte, 1)); err != nil {
-		if complaint := p.stderr.lastWords(); complaint != "" {
-			return Limits{}, fmt.Errorf("systemd-run: %s", strings.ReplaceAll(complaint, "\n", " "))
-		}
-		return Limits{}, fmt.Errorf("systemd-run gave no answer within %v", scopeTrialTimeout)
+	defer timeout.Stop()
+
+	var limits Limits
+	_, err = io.ReadFull(p, make([]byte, 1))
+	if err == nil {
+		limits = enforced(os.DirFS("/"), p.cmd.Process.Pid, o)
 	}
-	return enforced(os.DirFS("/"), p.cmd.Process.Pid, o), nil
+	p.Close()
+	exit := p.cmd.Wait()
+	if err == nil {
+		return limits, nil
+	}
+	// With --quiet, a manager that cannot move us into the scope leaves no complaint.
+	complaint := cmp.Or(strings.ReplaceAll(p.stderr.lastWords(), "\n", " "), fmt.Sprint(exit))
+	return Limits{}, fmt.Errorf("systemd-run: %s", complaint)
 }
 
 // enforced reads the caps that were asked for from a process's version 2 cgroup.
