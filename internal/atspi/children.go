@@ -1,0 +1,155 @@
+package atspi
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"odin-computerd/internal/geom"
+)
+
+const (
+	maxChildren = 1000
+	// A node that manages its descendants makes each when it is asked for.
+	maxManagedChildren = 100
+	// A search along a line of children ends at so many in a row that are out of sight.
+	searchBatch = 8
+	probeSteps  = 8
+)
+
+// children returns the showing children. Of very many, it reads only those
+// around one that is in sight.
+func (k *walk) children(ctx context.Context, parent *widget) []*widget {
+	managed := parent.states.any(managesDescendants)
+	var children []*widget
+	switch {
+	case managed && parent.childCount > maxManagedChildren && parent.has(tableInterface):
+		children = k.cellsInSight(ctx, parent)
+	case managed && parent.childCount > maxManagedChildren, parent.childCount > maxChildren:
+		start, _ := k.indexInSight(ctx, parent)
+		_, children = k.spread(ctx, parent, start, parent.childCount, func(i int32) reply { return k.requestChild(ctx, parent.path, i) })
+		k.note(errTooLarge) // children need not lie in their order
+	default:
+		references, err := k.childrenOf(ctx, parent.path, parent.childCount, maxChildren)
+		k.note(optional(err))
+		children = present(k.readAll(ctx, parent, len(references), func(i int) (reference, error) { return references[i], nil }))
+	}
+	if managed {
+		parent.headerHeight = headerHeight(parent, children)
+	}
+	return children
+}
+
+func headerHeight(table *widget, children []*widget) int {
+	height := 0
+	for _, child := range children {
+		if header := child.extents.Intersect(table.extents); child.isColumnHeader() && !header.Empty() {
+			height = max(height, header.Y+header.Height-table.extents.Y)
+		}
+	}
+	return height
+}
+
+// cellsInSight finds the rows and columns in sight along a cross through one
+// cell, and returns their headers and cells.
+func (k *walk) cellsInSight(ctx context.Context, table *widget) []*widget {
+	index, found := k.indexInSight(ctx, table)
+	if !found {
+		k.note(errTooLarge)
+	}
+	var rowCount, columnCount, row, column int32
+	if err := cmp.Or(
+		k.property(ctx, table.path, tableInterface, "NRows").into(&rowCount),
+		k.property(ctx, table.path, tableInterface, "NColumns").into(&columnCount),
+		k.call(ctx, table.path, tableInterface+".GetRowAtIndex", index).into(&row),
+		k.call(ctx, table.path, tableInterface+".GetColumnAtIndex", index).into(&column),
+	); err != nil {
+		k.note(cmp.Or(optional(err), error(errTooLarge)))
+		return nil
+	}
+	cellAt := func(row, column int32) reply {
+		return k.call(ctx, table.path, tableInterface+".GetAccessibleAt", row, column)
+	}
+	row, column = max(row, 0), max(column, 0)
+	// Each search has its own memory, so that the cells can be met again below.
+	columns, _ := k.aside().spread(ctx, table, column, columnCount, func(i int32) reply { return cellAt(row, i) })
+	rows, _ := k.aside().spread(ctx, table, row, rowCount, func(i int32) reply { return cellAt(i, column) })
+	count := (1 + len(rows)) * len(columns)
+	if count == 0 || count > maxChildren {
+		k.note(errTooLarge)
+	}
+	return present(k.readAll(ctx, table, min(count, maxChildren), func(i int) (cell reference, err error) {
+		line, column := i/len(columns), columns[i%len(columns)]
+		if line == 0 {
+			err = k.call(ctx, table.path, tableInterface+".GetColumnHeader", column).into(&cell)
+		} else {
+			err = cellAt(rows[line-1], column).into(&cell)
+		}
+		return cell, err
+	}))
+}
+
+// spread reads a line of children both ways from start, for as long as they are
+// in sight, and returns those in order with their positions.
+func (k *walk) spread(ctx context.Context, parent *widget, start, count int32, request func(int32) reply) (positions []int32, widgets []*widget) {
+	inSight := map[int32]*widget{}
+	readBatch := func(from, to int64) bool {
+		from, to = max(from, 0), min(to, int64(count))
+		before := len(inSight)
+		for i, w := range k.readAll(ctx, parent, int(max(to-from, 0)), func(i int) (child reference, err error) {
+			err = request(int32(from) + int32(i)).into(&child)
+			return child, err
+		}) {
+			if w != nil && !k.visible(w).Empty() {
+				position := int32(from) + int32(i)
+				inSight[position], positions = w, append(positions, position)
+			}
+		}
+		return len(inSight) > before && len(inSight) < maxChildren
+	}
+	for next := int64(start); readBatch(next, next+searchBatch); {
+		next += searchBatch
+	}
+	for next := int64(start); readBatch(next-searchBatch, next); {
+		next -= searchBatch
+	}
+	slices.Sort(positions)
+	for _, position := range positions {
+		widgets = append(widgets, inSight[position])
+	}
+	return positions, widgets
+}
+
+// indexInSight returns the index of a child that lies under one of a few points
+// along the diagonal of the parent's visible part.
+func (k *walk) indexInSight(ctx context.Context, parent *widget) (index int32, found bool) {
+	area := k.visible(parent)
+	for step := 1; step < probeSteps && !area.Empty(); step++ {
+		x, y := k.projection.units(geom.Point{X: area.X + area.Width*(step-1)/probeSteps + 8, Y: area.Y + area.Height*step/probeSteps})
+		var hit reference
+		if k.call(ctx, parent.path, componentInterface+".GetAccessibleAtPoint", x, y, screenCoordinates).into(&hit) != nil {
+			break
+		}
+		if index, found = k.indexAbove(ctx, parent, hit); found {
+			return index, true
+		}
+	}
+	return 0, false
+}
+
+// indexAbove climbs to the parent's own child: some toolkits answer with the deepest node.
+func (k *walk) indexAbove(ctx context.Context, parent *widget, node reference) (index int32, found bool) {
+	for range maxDepth {
+		var above reference
+		if node.null() || node.Owner != k.name || node.Path == parent.path ||
+			k.property(ctx, node.Path, accessibleInterface, "Parent").into(&above) != nil {
+			break
+		}
+		if above.Path == parent.path {
+			err := k.call(ctx, node.Path, accessibleInterface+".GetIndexInParent").into(&index)
+			return index, err == nil && index >= 0
+		}
+		node = above
+	}
+	return 0, false
+}

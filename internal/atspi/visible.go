@@ -1,0 +1,64 @@
+package atspi
+
+import "odin-computerd/internal/geom"
+
+// visible returns the part of the widget that its ancestors leave in sight, in pixels.
+func (v *view) visible(w *widget) geom.Rect {
+	area := v.projection.pixels(w.extents)
+	for ; w.above != nil; w = w.above {
+		if w.startsMenu() {
+			return area.Intersect(area) // no ancestor reaches into another window
+		}
+		area = v.clip(area, w)
+	}
+	return area.Intersect(v.projection.content(w.extents))
+}
+
+// clip cuts an area at or below child down to what child's parent shows.
+func (v *view) clip(area geom.Rect, child *widget) geom.Rect {
+	parent := child.above
+	frame := parent.extents
+	if frame.Empty() {
+		return area
+	}
+	if !child.isColumnHeader() {
+		frame.Y, frame.Height = frame.Y+parent.headerHeight, frame.Height-parent.headerHeight
+	}
+	inside := area.Intersect(v.projection.pixels(frame))
+	switch {
+	case parent.role.scrolls():
+		return inside
+	case parent.onWebPage():
+		// A page does not say which boxes scroll, but it hides what is wholly out of one.
+		if !inside.Empty() {
+			return inside
+		}
+	case parent.states.any(managesDescendants), parent.isMenuWindow(), v.qt && !parent.role.opens():
+		return inside // Qt gives its scroll areas no role, but all its widgets clip
+	}
+	return area
+}
+
+func (w *widget) isColumnHeader() bool {
+	return w.role == "table column header" || w.role == "column header"
+}
+
+// isMenuTitle tells GTK's two kinds of menu apart: this one is an item that
+// opens a list, and the list's items are its children.
+func (w *widget) isMenuTitle() bool {
+	return w.role == "menu" && w.above != nil && (w.above.role == "menu bar" || w.above.role == "menu")
+}
+
+func (w *widget) isMenuWindow() bool {
+	if w.popup || w.above == nil {
+		return w.popup
+	}
+	return w.role == "popup menu" || w.role == "menu" && !w.isMenuTitle() || w.role == "list" && w.above.role == "combo box"
+}
+
+// startsMenu reports whether the widget is in another window than its parent.
+func (w *widget) startsMenu() bool {
+	return w.above != nil && (w.isMenuWindow() || w.above.isMenuTitle()) && !w.onWebPage()
+}
+
+func (w *widget) inMenu() bool { return w.startsMenu() || w.within((*widget).startsMenu) }

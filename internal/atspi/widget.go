@@ -1,0 +1,91 @@
+package atspi
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/godbus/dbus/v5"
+
+	"odin-computerd/internal/geom"
+)
+
+const screenCoordinates = uint32(0)
+
+// widget is what one node said of itself at one moment.
+type widget struct {
+	path       dbus.ObjectPath
+	states     states
+	role       role
+	name       string
+	interfaces []string
+	childCount int32
+	extents    geom.Rect // in the toolkit's units; empty without a Component interface
+	parent     reference // its own claim, which for a popover is not the node that lists it
+
+	above        *widget // the node that it was reached from; nil for the window
+	popup        bool    // a top-level node of its own, counted as the window's
+	headerHeight int     // of a table, whose rows scroll under its column headers
+}
+
+func (w *widget) has(iface string) bool { return slices.Contains(w.interfaces, iface) }
+
+// within reports whether any ancestor passes the test.
+func (w *widget) within(test func(*widget) bool) bool {
+	return w.above != nil && (test(w.above) || w.above.within(test))
+}
+
+func (w *widget) onWebPage() bool {
+	return w.within(func(ancestor *widget) bool { return ancestor.role == "document web" })
+}
+
+// readWidget returns nil for a node that is hidden or gone. It asks for the
+// states alone first, since most nodes of a large application are hidden.
+func (p peer) readWidget(ctx context.Context, path dbus.ObjectPath) (*widget, error) {
+	var words []uint32
+	if err := p.call(ctx, path, accessibleInterface+".GetState").into(&words); err != nil || !statesOf(words).shown() {
+		return nil, optional(err)
+	}
+	w := &widget{path: path, states: statesOf(words)}
+	role, interfaces := p.call(ctx, path, accessibleInterface+".GetRole"), p.call(ctx, path, accessibleInterface+".GetInterfaces")
+	name, parent := p.property(ctx, path, accessibleInterface, "Name"), p.property(ctx, path, accessibleInterface, "Parent")
+	childCount := p.property(ctx, path, accessibleInterface, "ChildCount")
+	var number uint32
+	if err := cmp.Or(role.into(&number), interfaces.into(&w.interfaces), optional(name.into(&w.name)),
+		optional(parent.into(&w.parent)), optional(childCount.into(&w.childCount))); err != nil {
+		return nil, optional(err)
+	}
+	w.role, w.name = roleOf(number), cut(w.name, maxKeptName)
+	if w.has(componentInterface) {
+		var box struct{ X, Y, Width, Height int32 }
+		if err := optional(p.call(ctx, path, componentInterface+".GetExtents", screenCoordinates).into(&box)); err != nil {
+			return nil, err
+		}
+		w.extents = geom.Rect{X: int(box.X), Y: int(box.Y), Width: int(box.Width), Height: int(box.Height)}
+	}
+	return w, nil
+}
+
+// childrenOf returns at most limit children, without making the application list more.
+func (p peer) childrenOf(ctx context.Context, path dbus.ObjectPath, count, limit int32) ([]reference, error) {
+	var children []reference
+	if count <= limit {
+		err := p.call(ctx, path, accessibleInterface+".GetChildren").into(&children)
+		return children[:min(len(children), int(limit))], err
+	}
+	replies := make([]reply, limit)
+	for i := range replies {
+		replies[i] = p.requestChild(ctx, path, int32(i))
+	}
+	children = make([]reference, limit)
+	for i, reply := range replies {
+		if err := optional(reply.into(&children[i])); err != nil {
+			return nil, err
+		}
+	}
+	return children, nil
+}
+
+func (p peer) requestChild(ctx context.Context, path dbus.ObjectPath, index int32) reply {
+	return p.call(ctx, path, accessibleInterface+".GetChildAtIndex", index)
+}

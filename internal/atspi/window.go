@@ -1,0 +1,149 @@
+package atspi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"odin-computerd/internal/desktop"
+)
+
+const maxTopLevels = 256
+
+// view is one window of one application, as accessibility sees it.
+type view struct {
+	peer
+	pid        int
+	qt         bool
+	top        *widget
+	popups     []*widget
+	projection projection
+}
+
+func (c *Client) open(ctx context.Context, window desktop.Window) (*view, error) {
+	b, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if window.PID <= 0 {
+		return nil, errNoProcess
+	}
+	peers, err := b.peersOf(ctx, window.PID)
+	if err != nil {
+		return nil, err
+	}
+	// A process may hold further connections, on which it never answers.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type result struct {
+		view *view
+		err  error
+	}
+	results := make(chan result, len(peers))
+	for _, p := range peers {
+		go func() {
+			v, err := p.findWindow(ctx, window)
+			results <- result{v, err}
+		}()
+	}
+	var problem error
+	for range peers {
+		r := <-results
+		if r.err == nil {
+			return r.view, nil
+		}
+		if !errors.Is(r.err, errRefused) {
+			problem = cmp.Or(problem, r.err)
+		}
+	}
+	return nil, cmp.Or(problem, error(errNotOnBus))
+}
+
+func (p peer) findWindow(ctx context.Context, window desktop.Window) (*view, error) {
+	var toolkit string
+	var count int32
+	toolkitReply, countReply := p.property(ctx, rootPath, applicationInterface, "ToolkitName"), p.property(ctx, rootPath, accessibleInterface, "ChildCount")
+	if err := cmp.Or(countReply.into(&count), optional(toolkitReply.into(&toolkit))); err != nil {
+		return nil, err
+	}
+	tops, err := p.readTopLevels(ctx, count)
+	if err != nil {
+		return nil, err
+	}
+	v := &view{peer: p, pid: window.PID, qt: toolkit == "Qt"}
+	if v.top, v.projection, err = match(tops, window); err != nil {
+		return nil, err
+	}
+	for _, top := range tops {
+		if top != v.top && top.role.floats() {
+			top.above, top.popup = v.top, true
+			v.popups = append(v.popups, top)
+		}
+	}
+	return v, nil
+}
+
+func (p peer) readTopLevels(ctx context.Context, count int32) ([]*widget, error) {
+	children, err := p.childrenOf(ctx, rootPath, count, maxTopLevels)
+	if err != nil {
+		return nil, err
+	}
+	tops, errs := make([]*widget, len(children)), make([]error, len(children))
+	var group sync.WaitGroup
+	for i, child := range children {
+		if child.Owner == p.name && !child.null() {
+			group.Go(func() { tops[i], errs[i] = p.readWidget(ctx, child.Path) })
+		}
+	}
+	group.Wait()
+	return present(tops), cmp.Or(errs...)
+}
+
+func present[T any](items []*T) []*T {
+	var kept []*T
+	for _, item := range items {
+		if item != nil {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// match picks the window's node, since AT-SPI knows no window IDs. The shape
+// must fit, and the place or the title too. Of twins, the active one is taken:
+// it is the focused window that gets listed.
+func match(tops []*widget, window desktop.Window) (*widget, projection, error) {
+	const byActivity, byTitle, byPlace = 1, 2, 4
+	var best *widget
+	var bestProjection projection
+	bestScore, tied := 0, false
+	for _, top := range tops {
+		projection, fits := project(top.extents, window)
+		if !fits {
+			continue
+		}
+		score := 0
+		if projection.inPlace() {
+			score += byPlace
+		}
+		if top.name == window.Title {
+			score += byTitle
+		}
+		if score > 0 && top.states.any(active) {
+			score += byActivity
+		}
+		if score > bestScore {
+			best, bestProjection, bestScore, tied = top, projection, score, false
+		} else if score == bestScore {
+			tied = true
+		}
+	}
+	switch {
+	case best == nil:
+		return nil, projection{}, errNoWindow
+	case tied:
+		return nil, projection{}, errAmbiguous
+	}
+	return best, bestProjection, nil
+}
