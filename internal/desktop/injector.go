@@ -55,7 +55,7 @@ type Guard struct {
 // Objection is why a press was not sent. Empty means none.
 type Objection string
 
-// The objections, worded to follow "because".
+// The objections, worded for the caller.
 const (
 	Foreign         Objection = "a key or button that is not ours was used"
 	PointerMoved    Objection = "something else moved the pointer"

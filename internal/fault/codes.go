@@ -35,6 +35,7 @@ const (
 	OperatorStopped      Code = "operator_stopped"
 	OutOfBounds          Code = "out_of_bounds"
 	PathUnchanged        Code = "path_unchanged"
+	ReadBackMismatch     Code = "read_back_mismatch"
 	SessionBusy          Code = "session_busy"
 	SessionClosed        Code = "session_closed"
 	SessionLimit         Code = "session_limit"
@@ -102,6 +103,7 @@ var kinds = map[Code]kind{
 	OutsideSource:        {409, Observe, "Observe the source that shows the focused window, or use a focus step on a window of this one." + noOtherRoute},
 	PathUnchanged:        {409, Observe, "Check the tool and colour in the new picture, or set ignore_pixels if no trace is expected." + noOtherRoute},
 	ProcessUnreadable:    {403, AskOperator, "Focus a local application, or ask the operator to let the worker see this one in /proc." + noOtherRoute},
+	ReadBackMismatch:     {409, Observe, "Look at what the field holds now before you go on." + noOtherRoute},
 	ScreenLocked:         {409, AskOperator, "Ask the user to unlock the screen." + noOtherRoute},
 	SessionBusy:          {409, Observe, "Wait for the running call to answer, then observe." + noOtherRoute},
 	SessionClosed:        {409, Stop, "Start a new session if the task is not finished." + noOtherRoute},

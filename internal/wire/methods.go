@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"odin-computerd/internal/action"
+	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/geom"
 )
 
@@ -14,7 +15,7 @@ const (
 	// Recover releases what an earlier worker of that session left held.
 	Recover Method[Setup, Release] = "recover"
 	// Launch starts an application and waits for its window.
-	Launch Method[App, None] = "launch"
+	Launch Method[Opening, None] = "launch"
 	// Observe has the picture as its body.
 	Observe Method[Look, Seen] = "observe"
 	// Act sends input. It is never called twice for one action.
@@ -27,9 +28,13 @@ const (
 	AwaitLoss Method[int, Release] = "await_loss"
 	// ListExports names the regular files in the export folder.
 	ListExports Method[None, []string] = "list_exports"
-	// Export has the named file as its body, and replies with its size.
+	// Export replies with the named file's size. Its body is the file, and one
+	// byte more if the file did not change meanwhile.
 	Export Method[string, int64] = "export"
 )
+
+// ExportFolder is where an isolated desktop leaves files to be taken out.
+const ExportFolder = "/workspace/exports"
 
 // None is an empty request or reply.
 type None struct{}
@@ -46,21 +51,20 @@ type Setup struct {
 	MaxImageEdge   int
 	MaxImagePixels int
 	MaxHold        time.Duration
+	Server         string // for Recover: what Started said
 }
 
 // Started describes a desktop that is ready.
 type Started struct {
 	Sources []action.Source
-	AnyText bool // every character can be typed
+	AnyText bool   // every character can be typed
+	Server  string // names the display server's instance, for a later Recover
 }
 
-// App is a program to run on an isolated desktop.
-type App struct {
-	Name     string
-	Command  []string
-	Env      map[string]string
-	Files    map[string]string // settings to write first, by their path under the home folder
-	Maximize bool
+// Opening is an application to start, for the generation that asked.
+type Opening struct {
+	App        desktop.App
+	Generation int
 }
 
 // Look asks for an observation.
@@ -77,7 +81,8 @@ type Look struct {
 // Seen describes the picture that follows it.
 type Seen struct {
 	Sight      action.Sight
-	Target     string // differs when the focused window or its place does
+	Sources    []action.Source // as they are now
+	Target     string          // differs when the focused window or its place does
 	JPEG       bool
 	ImageBytes int
 }
@@ -92,7 +97,7 @@ type Order struct {
 type Outcome struct {
 	Receipt action.Receipt
 	Settled bool
-	Losses  int // guardians lost so far
+	Release Release
 }
 
 // Fence is the oldest generation that may still act.
@@ -105,7 +110,8 @@ type Release struct {
 	Proven bool
 	Basis  action.Basis
 	Reason string
-	Losses int // guardians lost so far
+	Losses int  // guardians lost so far
+	Final  bool // the worker can send no more input
 }
 
 // Stopped is the worker's part of the cleanup certificate.

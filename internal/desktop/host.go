@@ -1,0 +1,19 @@
+package desktop
+
+// App is a program to run on an isolated desktop.
+type App struct {
+	Name     string
+	Command  []string
+	Env      map[string]string
+	Files    map[string]string // settings to write first, by their path under the home folder
+	Maximize bool
+}
+
+// Host runs applications. Only a desktop that is ours alone has one.
+type Host interface {
+	// Run starts the application. Its outcome arrives on exited when its first
+	// process ends, and kill ends it with its process group.
+	Run(app App) (exited <-chan error, kill func(), err error)
+	// Maximize asks for the window to fill its monitor.
+	Maximize(window Window) error
+}

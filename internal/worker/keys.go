@@ -1,0 +1,125 @@
+package worker
+
+import (
+	"slices"
+	"time"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/guardian"
+	"odin-computerd/internal/keymap"
+)
+
+// keyboard is what the worker remembers of its keys from act to act.
+type keyboard struct {
+	spare   []uint8 // the keycodes that we may bind, least recently used first
+	bound   map[uint8]keymap.Keysym
+	typedAt time.Time // of the last character, until a dialog has had time for it
+}
+
+// keymap reads the map anew: the person may switch layouts between two steps.
+func (r *run) keymap() (*keymap.Map, error) {
+	keys, err := r.desktop.Keymap()
+	if err == nil && keys.Latched() && !r.setup.Isolated {
+		return nil, fault.New(fault.HumanInputOverlap, "a sticky modifier is waiting for the person's next key")
+	}
+	return keys, err
+}
+
+// chord finds the keys for canonical names. An isolated desktop gets any that it lacks.
+func (r *run) chord(names string) (inputs, error) {
+	chord, err := keymap.ParseChord(names)
+	if err != nil {
+		return inputs{}, err
+	}
+	keys, err := r.keymap()
+	if err != nil {
+		return inputs{}, err
+	}
+	stroke, found := keys.Press(chord)
+	if !found && r.desktop.Binder != nil {
+		missing := slices.DeleteFunc(slices.Clone(chord), func(symbol keymap.Keysym) bool {
+			_, has := keys.Press(keymap.Chord{symbol})
+			return has
+		})
+		if keys, err = r.bind(keys, missing); err != nil {
+			return inputs{}, err
+		}
+		stroke, found = keys.Press(chord)
+	}
+	if !found {
+		return inputs{}, fault.New(fault.UnknownKey, "the keyboard's layout has no such key").WithRemedy("Use a menu or another shortcut instead.")
+	}
+	if !r.setup.Isolated && keys.ChangesLocks(stroke) {
+		return inputs{}, fault.New(fault.Unsupported, "those keys would change the person's layout or lock keys, or act on the display server").
+			WithRemedy("Leave the locks alone: a type step gets capitals and digits right whatever they are.")
+	}
+	return inputsFor(stroke, keys), nil
+}
+
+// bind puts the symbols on spare keys, as many as there is room for, and returns the new map.
+func (r *run) bind(keys *keymap.Map, symbols []keymap.Keysym) (*keymap.Map, error) {
+	k := &r.keyboard
+	if k.bound == nil {
+		k.spare, k.bound = keys.Spare(), map[uint8]keymap.Keysym{}
+	}
+	// An application reads a key by the map that holds when it gets to it.
+	if err := r.drain(); err != nil {
+		return nil, err
+	}
+	held := r.sender.holding()
+	free := slices.DeleteFunc(slices.Clone(k.spare), func(code uint8) bool { return slices.Contains(held, desktop.Input{Code: code}) })
+	symbols = symbols[:min(len(symbols), len(free))]
+	for _, symbol := range symbols {
+		i := slices.IndexFunc(free, func(code uint8) bool { return k.bound[code] == symbol })
+		if i < 0 {
+			i = slices.IndexFunc(free, func(code uint8) bool { return !slices.Contains(symbols, k.bound[code]) })
+			if err := r.desktop.Binder.Bind(free[i], symbol); err != nil {
+				return nil, err
+			}
+			k.bound[free[i]] = symbol
+		}
+		k.spare = append(slices.DeleteFunc(k.spare, func(code uint8) bool { return code == free[i] }), free[i])
+	}
+	return r.keymap()
+}
+
+func (r *run) key(step action.Step, result *action.StepResult) error {
+	if err := r.letDialogCatchUp(); err != nil {
+		return err
+	}
+	for n := range *step.Repeat {
+		if n > 0 {
+			if err := r.afterCommand(); err != nil {
+				return err
+			}
+		}
+		// Resolved each time, since the key may be a lock.
+		in, err := r.inputsOf(step)
+		if err != nil {
+			return err
+		}
+		if hold := milliseconds(step.HoldMS); hold > 0 {
+			err = r.whileHolding(in, nil, func() error { return r.sleep(hold) })
+		} else {
+			err = r.strike(guardian.Tap, in, nil, 1)
+		}
+		if err != nil {
+			return err
+		}
+		if *step.Repeat > 1 {
+			result.RepeatsSent = new(n + 1)
+		}
+	}
+	return nil
+}
+
+// afterCommand follows a key, inside a step, that may have opened or closed a window.
+func (r *run) afterCommand() error {
+	if err := r.drain(); err != nil {
+		return err
+	}
+	// Again, for the window manager to act on what the application just asked of it.
+	return r.drain()
+}

@@ -1,0 +1,93 @@
+package worker
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/wire"
+)
+
+const (
+	windowPatience = 30 * time.Second
+	// handOverPatience is for a first process that leaves the window to another.
+	handOverPatience = 5 * time.Second
+	windowInterval   = 5 * time.Millisecond
+)
+
+func (w *worker) launch(order wire.Opening) (wire.None, error) {
+	if w.desktop.Host == nil {
+		return wire.None{}, fault.New(fault.AppRequiresIsolated, "applications are started only on an isolated desktop")
+	}
+	ctx, done, err := w.occupy(order.Generation)
+	if err != nil {
+		return wire.None{}, err
+	}
+	defer done()
+	app := order.App
+	before, err := w.desktop.Scene()
+	if err != nil {
+		return wire.None{}, err
+	}
+	exited, kill, err := w.desktop.Host.Run(app)
+	if err != nil {
+		return wire.None{}, fault.New(fault.AppUnavailable, "%s cannot be started: %v", app.Name, err)
+	}
+	window, err := w.awaitWindow(ctx, app.Name, before, exited)
+	if fault.Is(err, fault.AppUnavailable) {
+		kill()
+	}
+	if err != nil {
+		return wire.None{}, err
+	}
+	return wire.None{}, w.present(ctx, app, window)
+}
+
+func (w *worker) awaitWindow(ctx context.Context, name string, before desktop.Scene, exited <-chan error) (desktop.Window, error) {
+	giveUp := time.After(windowPatience)
+	failure := fault.New(fault.AppUnavailable, "%s opened no window within %s", name, windowPatience)
+	for {
+		now, err := w.desktop.Scene()
+		if err != nil {
+			return desktop.Window{}, err
+		}
+		opened := appeared(before, now)
+		if i := slices.IndexFunc(opened, func(window desktop.Window) bool { return window.Kind <= desktop.Dialog }); i >= 0 {
+			return opened[i], nil
+		}
+		select {
+		case <-ctx.Done():
+			return desktop.Window{}, context.Cause(ctx)
+		case <-giveUp:
+			return desktop.Window{}, failure
+		case err := <-exited:
+			if err != nil {
+				return desktop.Window{}, fault.New(fault.AppUnavailable, "%s ended before it opened a window: %v", name, err)
+			}
+			giveUp, failure = time.After(handOverPatience), fault.New(fault.AppUnavailable, "%s ended without opening a window", name)
+		case <-time.After(windowInterval):
+		}
+	}
+}
+
+// present returns when the window is focused and drawn. A large application may
+// need several of Settle's bounded waits to get there.
+func (w *worker) present(ctx context.Context, app desktop.App, window desktop.Window) error {
+	if app.Maximize && window.Kind == desktop.Normal {
+		if err := w.desktop.Host.Maximize(window); err != nil {
+			return err
+		}
+	}
+	if err := w.desktop.Activate(window); err != nil {
+		return err
+	}
+	for attempt := 0; attempt < 3 && !w.desktop.Settle(ctx); attempt++ {
+	}
+	now, err := w.desktop.Scene()
+	if _, focused := now.Focused(); err == nil && !focused && !has(now.Stack, window) {
+		return fault.New(fault.AppUnavailable, "%s closed its window at once", app.Name)
+	}
+	return err
+}

@@ -1,0 +1,117 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/frame"
+	"odin-computerd/internal/geom"
+	"odin-computerd/internal/wire"
+)
+
+const maxListedWindows = 64
+
+func (w *worker) observe(look wire.Look) (seen wire.Seen, body io.ReadCloser, err error) {
+	if err := w.checkStarted(); err != nil {
+		return seen, nil, err
+	}
+	// The scene comes before the pixels: if a window moves in between, the scene
+	// is the older of the two, and an act on it is refused as stale.
+	v := &view{id: look.ObservationID}
+	if v.scene, err = w.desktop.Scene(); err != nil {
+		return seen, nil, err
+	}
+	if v.monitor, err = w.sights.choose(v.scene, look); err != nil {
+		return seen, nil, err
+	}
+	if v.mapping, err = w.mapping(v.monitor, look.Crop); err != nil {
+		return seen, nil, err
+	}
+	if v.frame, err = w.sights.capture(v.monitor); err != nil {
+		return seen, nil, err
+	}
+	seen = w.describe(v)
+	if look.Elements {
+		seen.Sight.Elements, seen.Sight.ElementsReason = w.elements.list(context.Background(), v)
+	}
+	picture, isJPEG := w.sights.encode(v, look)
+	seen.JPEG, seen.ImageBytes = isJPEG, len(picture)
+	w.sights.remember(v)
+	return seen, io.NopCloser(bytes.NewReader(picture)), nil
+}
+
+func (w *worker) mapping(monitor desktop.Monitor, crop *geom.Rect) (geom.Mapping, error) {
+	fit := func(area geom.Rect) geom.Mapping {
+		return geom.Mapping{Area: area, Picture: frame.Fit(area.Size(), w.setup.MaxImageEdge, w.setup.MaxImagePixels)}
+	}
+	whole := fit(monitor.Bounds)
+	if crop == nil {
+		return whole, nil
+	}
+	if err := checkArea("crop", *crop, whole.Picture); err != nil {
+		return whole, err
+	}
+	return fit(whole.RectToArea(*crop)), nil
+}
+
+func checkArea(what string, area geom.Rect, picture geom.Size) error {
+	if area.Empty() {
+		return fault.New(fault.InvalidArgument, "%s needs a width and a height of at least 1", what)
+	}
+	if !picture.Rect().Covers(area) {
+		return fault.New(fault.OutOfBounds, "%s of %d×%d at %d,%d reaches off the %d×%d picture",
+			what, area.Width, area.Height, area.X, area.Y, picture.Width, picture.Height)
+	}
+	return nil
+}
+
+func (w *worker) describe(v *view) wire.Seen {
+	sight := action.Sight{
+		SourceID: v.monitor.Name, Width: v.mapping.Picture.Width, Height: v.mapping.Picture.Height,
+		InputReadiness: action.Ready, Pointer: v.mapping.ToPicture(v.scene.Pointer), Settled: w.desktop.Still(), Windows: []action.Window{},
+	}
+	if blocker := w.blocker(v.scene, v.monitor); blocker != nil {
+		sight.InputReadiness, sight.InputBlocker, sight.InputRemedy = action.Blocked, &blocker.Code, blocker.Remedy
+	}
+	focused, _ := v.scene.Focused()
+	for _, window := range w.listed(v) {
+		_, shown := v.scene.Find(window.Surface)
+		sight.Windows = append(sight.Windows, action.Window{
+			ID: windowID(window), Title: window.Title, Class: window.Class, PID: window.PID, Focused: window.ID == focused.ID,
+			Dialog: window.Kind == desktop.Dialog, Hidden: !shown, Bounds: v.mapping.RectToPicture(window.Bounds),
+		})
+	}
+	return wire.Seen{Sight: sight, Sources: sourcesOf(w.sights.granted(v.scene)), Target: fmt.Sprint(focused.ID, focused.Outer, v.scene.Layout)}
+}
+
+// listed returns the windows that an observation names. On a person's desktop,
+// one that the monitor does not show is none of the agent's business.
+func (w *worker) listed(v *view) (windows []desktop.Window) {
+	for _, window := range v.scene.Stack {
+		if window.Managed() && (w.setup.Isolated || !window.Outer.Intersect(v.monitor.Bounds).Empty()) {
+			windows = append(windows, window)
+		}
+	}
+	if w.setup.Isolated {
+		windows = append(windows, v.scene.Hidden...)
+	}
+	return windows[:min(len(windows), maxListedWindows)]
+}
+
+// listedWindow finds a window by the ID that the observation gave it.
+func (w *worker) listedWindow(v *view, id string) (desktop.Window, error) {
+	for _, window := range w.listed(v) {
+		if windowID(window) == id {
+			return window, nil
+		}
+	}
+	return desktop.Window{}, fault.New(fault.InvalidArgument, "the observation lists no such window").WithRemedy("Use an id from its windows.")
+}
+
+func windowID(window desktop.Window) string { return strconv.FormatUint(window.ID, 10) }

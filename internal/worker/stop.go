@@ -1,0 +1,76 @@
+package worker
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/proc"
+	"odin-computerd/internal/wire"
+)
+
+// surveyPatience keeps a display that does not answer from holding up Stop.
+const surveyPatience = 500 * time.Millisecond
+
+func (w *worker) raiseFence(generation int, cause error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// A halt that arrives after a newer one must not end an act of the newest generation.
+	if generation > w.fence {
+		w.fence = generation
+		if w.running != nil {
+			w.running(cause)
+		}
+	}
+}
+
+func (w *worker) halt(fence wire.Fence) (wire.Release, error) {
+	w.raiseFence(fence.Generation, fault.New(fault.SessionPaused, "the session was paused"))
+	return w.sender.releaseAll(), nil
+}
+
+func (w *worker) stop(wire.None) (wire.Stopped, error) {
+	w.raiseFence(math.MaxInt, fault.New(fault.SessionClosed, "the session has ended"))
+	w.sender.releaseAll() // first, since nothing else is urgent
+	applications, listed := within(surveyPatience, w.applications)
+	stopped := wire.Stopped{Release: w.sender.close()}
+	if devices, ok := within(surveyPatience, w.desktop.CoreDevices); ok {
+		stopped.Checks = append(stopped.Checks, action.Finding(action.CoreDevicesUnchanged, devices == w.coreDevices,
+			"the core devices are as at the start", "the core devices differ from those at the start"))
+	}
+	if listed && !w.setup.Isolated {
+		gone := slices.ContainsFunc(applications, func(app proc.Identity) bool { return !app.Alive() })
+		stopped.Checks = append(stopped.Checks, action.Finding(action.ApplicationsPreserved, !gone,
+			"every application that had a window is still running", "an application ended while the session did"))
+	}
+	return stopped, nil
+}
+
+func (w *worker) applications() ([]proc.Identity, error) {
+	scene, err := w.desktop.Scene()
+	var applications []proc.Identity
+	for _, window := range slices.Concat(scene.Stack, scene.Hidden) {
+		if app, err := proc.Identify(window.PID); err == nil && window.Managed() {
+			applications = append(applications, app)
+		}
+	}
+	return applications, err
+}
+
+// within returns what measure does, unless it fails or takes longer.
+func within[T any](patience time.Duration, measure func() (T, error)) (value T, ok bool) {
+	measured := make(chan T, 1)
+	go func() {
+		defer close(measured)
+		if value, err := measure(); err == nil {
+			measured <- value
+		}
+	}()
+	select {
+	case value, ok = <-measured:
+	case <-time.After(patience):
+	}
+	return value, ok
+}

@@ -1,0 +1,197 @@
+// Package worker serves one session: it looks at the desktop, works out what a
+// step would do, and has its guardian send it. Run is the whole program, and
+// package wire lists what it may be asked.
+package worker
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"sync"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/guardian"
+	"odin-computerd/internal/private"
+	"odin-computerd/internal/wire"
+)
+
+// Platform is a back end, as the worker needs it.
+type Platform struct {
+	// Guardian is the path of that program.
+	Guardian string
+	// Open makes or attaches to the desktop.
+	Open func(wire.Setup) (Backend, error)
+	// LedgerName returns a file name that all spellings of a display share.
+	LedgerName func(display string) (string, error)
+}
+
+// Backend is an open desktop. Binder and Host are nil on a person's.
+type Backend struct {
+	desktop.Desktop
+	Display       string
+	Accessibility desktop.Accessibility
+	Binder        desktop.Binder
+	Host          desktop.Host
+}
+
+type worker struct {
+	platform Platform
+	pipe     *wire.Pipe
+
+	// Set by start, and constant once ready is closed.
+	ready       chan struct{}
+	setup       wire.Setup
+	desktop     Backend
+	sender      *sender
+	sights      *sights
+	elements    *elements
+	coreDevices string
+
+	keyboard keyboard // belongs to the running act
+
+	mu      sync.Mutex
+	begun   bool
+	fence   int
+	running context.CancelCauseFunc // of the act or launch under way
+}
+
+// Run serves the daemon on conn until that closes or falls silent, and then
+// releases whatever is held.
+func Run(conn io.ReadWriteCloser, platform Platform) {
+	w := &worker{platform: platform, pipe: wire.Accept(conn), ready: make(chan struct{})}
+	handlers := wire.Handlers{}
+	wire.Start.Handle(handlers, w.start)
+	wire.Recover.Handle(handlers, w.recover)
+	wire.Launch.Handle(handlers, started(w, w.launch))
+	wire.Act.Handle(handlers, started(w, w.act))
+	wire.Halt.Handle(handlers, started(w, w.halt))
+	wire.Stop.Handle(handlers, started(w, w.stop))
+	wire.AwaitLoss.Handle(handlers, started(w, func(known int) (wire.Release, error) { return w.sender.awaitLoss(known), nil }))
+	wire.ListExports.Handle(handlers, started(w, w.listExports))
+	wire.Observe.HandleBody(handlers, w.observe)
+	wire.Export.HandleBody(handlers, w.export)
+	w.pipe.Serve(handlers)
+	if w.checkStarted() == nil {
+		w.interrupt(fault.New(fault.SessionClosed, "the daemon has gone"))
+		w.sender.close()
+	}
+}
+
+func (w *worker) checkStarted() error {
+	select {
+	case <-w.ready:
+		return nil
+	default:
+		return fault.New(fault.Internal, "the worker has no desktop yet")
+	}
+}
+
+func started[Request, Reply any](w *worker, handle func(Request) (Reply, error)) func(Request) (Reply, error) {
+	return func(request Request) (reply Reply, err error) {
+		if err := w.checkStarted(); err != nil {
+			return reply, err
+		}
+		return handle(request)
+	}
+}
+
+// begin lets a worker be set up once.
+func (w *worker) begin() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.begun {
+		return fault.New(fault.Internal, "the worker was set up twice")
+	}
+	w.begun = true
+	return nil
+}
+
+func (w *worker) guardianSetup(setup wire.Setup, display string) (guardian.Setup, error) {
+	name, err := w.platform.LedgerName(display)
+	if err == nil {
+		err = private.EnsureDir(private.RuntimeDir())
+	}
+	return guardian.Setup{
+		Session: setup.Session, Display: display, Xauthority: setup.Xauthority, Ledger: filepath.Join(private.RuntimeDir(), name),
+		Shared: !setup.Isolated, MaxHold: setup.MaxHold, Recover: setup.Server,
+	}, err
+}
+
+func (w *worker) start(setup wire.Setup) (reply wire.Started, err error) {
+	if err := w.begin(); err != nil {
+		return reply, err
+	}
+	w.setup = setup
+	if w.desktop, err = w.platform.Open(setup); err != nil {
+		return reply, err
+	}
+	w.sights, w.elements = newSights(w.desktop, setup), &elements{source: w.desktop.Accessibility}
+	if reply.Sources, err = w.sights.grant(); err != nil {
+		return reply, err
+	}
+	if w.coreDevices, err = w.desktop.CoreDevices(); err != nil {
+		return reply, err
+	}
+	guard, err := w.guardianSetup(setup, w.desktop.Display)
+	if err != nil {
+		return reply, err
+	}
+	w.sender = &sender{program: w.platform.Guardian, setup: guard, interrupt: w.interrupt, onLoss: w.sights.forget, watchDaemon: w.pipe.Watch}
+	if reply.Server, err = w.sender.start(); err != nil {
+		return reply, err
+	}
+	go func() {
+		<-w.desktop.Lost()
+		w.sender.abandon(fault.New(fault.DesktopLost, "the display has gone away"))
+	}()
+	close(w.ready)
+	reply.AnyText = w.desktop.Binder != nil
+	return reply, nil
+}
+
+func (w *worker) recover(setup wire.Setup) (wire.Release, error) {
+	if err := w.begin(); err != nil {
+		return wire.Release{}, err
+	}
+	guard, err := w.guardianSetup(setup, setup.Display)
+	if err != nil {
+		return wire.Release{}, err
+	}
+	process, hello := startGuardian(w.platform.Guardian, guard)
+	if process != nil {
+		process.end()
+	}
+	return releaseOf(hello), nil
+}
+
+// occupy makes the caller the one act or launch under way.
+func (w *worker) occupy(generation int) (ctx context.Context, done func(), err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if generation < w.fence {
+		return nil, nil, fault.New(fault.SessionPaused, "the session was paused or stopped")
+	}
+	if w.running != nil {
+		return nil, nil, fault.New(fault.SessionBusy, "another call is still using the desktop")
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	w.running = cancel
+	stopWatching := w.pipe.Watch()
+	return ctx, func() {
+		stopWatching()
+		cancel(nil)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.running = nil
+	}, nil
+}
+
+// interrupt ends the call under way, if any. The sender presses nothing for it afterwards.
+func (w *worker) interrupt(cause error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.running != nil {
+		w.running(cause)
+	}
+}

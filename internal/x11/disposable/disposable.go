@@ -1,0 +1,121 @@
+// Package disposable makes an X11 desktop from nothing, inside the sandbox that
+// the worker runs in: D-Bus, Xvfb and Openbox. Start returns it ready for
+// applications. It ends with the sandbox, so there is nothing to close.
+package disposable
+
+import (
+	"bufio"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/geom"
+	"odin-computerd/internal/x11"
+)
+
+// Display is the same in every sandbox, as each has its own /tmp and network.
+const Display = ":0"
+
+// Programs are what a desktop needs, with the Debian package of each.
+var Programs = map[string]string{"Xvfb": "xvfb", "xkbcomp": "x11-xkb-utils", "openbox": "openbox", "dbus-daemon": "dbus-daemon"}
+
+const startPatience = 20 * time.Second
+
+//go:embed all:home
+var home embed.FS
+
+// Desktop is a running desktop. It implements desktop.Host.
+type Desktop struct {
+	*x11.Desktop
+	home string
+	env  []string
+}
+
+// Start brings up a desktop of that size.
+func Start(screen geom.Size) (*Desktop, error) {
+	d := &Desktop{home: os.Getenv("HOME")}
+	d.env = append(os.Environ(),
+		"DISPLAY="+Display, "DBUS_SESSION_BUS_ADDRESS=unix:path="+os.Getenv("XDG_RUNTIME_DIR")+"/bus", "XDG_SESSION_TYPE=x11",
+		"GSETTINGS_BACKEND=keyfile", "GIO_USE_VFS=local", "GIO_USE_VOLUME_MONITOR=unix", "GTK_USE_PORTAL=0", "GSK_RENDERER=cairo",
+		"QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1")
+	if err := d.furnishHome(); err != nil {
+		return nil, err
+	}
+	ctx, fail := context.WithCancelCause(context.Background())
+	giveUp := time.AfterFunc(startPatience, func() { fail(fault.New(fault.DesktopUnavailable, "the desktop was not up within %s", startPatience)) })
+	defer giveUp.Stop()
+
+	busReady, busErr := d.service(fail, "dbus-daemon", "--nofork", "--print-address=1", "--config-file="+filepath.Join(d.home, ".config/session-bus.conf"))
+	serverReady, serverErr := d.service(fail, "Xvfb", Display, "-displayfd", "1", "-screen", "0", fmt.Sprintf("%dx%dx24", screen.Width, screen.Height),
+		"-dpi", "96", "-s", "0", "-noreset", "-nolisten", "tcp", "-extension", "GLX")
+	if err := errors.Join(busErr, serverErr); err != nil {
+		return nil, err
+	}
+	for _, ready := range []<-chan struct{}{busReady, serverReady} {
+		select {
+		case <-ready:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	_, err := d.service(fail, "openbox", "--sm-disable")
+	if err != nil {
+		return nil, err
+	}
+	if d.Desktop, err = x11.Open(x11.Address{Display: Display}); err != nil {
+		return nil, err
+	}
+	// A desktop that lacks one of its services is lost as a whole.
+	context.AfterFunc(ctx, func() { d.Close() })
+	if !d.AwaitWindowManager(ctx) {
+		return nil, context.Cause(ctx)
+	}
+	return d, nil
+}
+
+func (d *Desktop) furnishHome() error {
+	files, _ := fs.Sub(home, "home") // the name is valid
+	if err := os.CopyFS(d.home, files); err != nil {
+		return err
+	}
+	services := filepath.Join(d.home, ".config/bus-services")
+	if err := os.Mkdir(services, 0o700); err != nil {
+		return err
+	}
+	const accessibility = "org.a11y.Bus.service"
+	return os.Symlink("/usr/share/dbus-1/services/"+accessibility, filepath.Join(services, accessibility))
+}
+
+// service starts a program that must keep running. It is ready once it has printed a line.
+func (d *Desktop) service(fail context.CancelCauseFunc, name string, arguments ...string) (<-chan struct{}, error) {
+	command := exec.Command(name, arguments...)
+	command.Env = d.env
+	output, err := command.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	exited, err := supervise(command)
+	if err != nil {
+		return nil, fault.New(fault.DesktopUnavailable, "%s cannot be started: %v", name, err).
+			WithRemedy("Install the package %s, or run `make run`.", Programs[name])
+	}
+	go func() { fail(fault.New(fault.DesktopUnavailable, "%s ended: %v", name, <-exited)) }()
+	ready := make(chan struct{})
+	go func() {
+		lines := bufio.NewScanner(output)
+		if lines.Scan() && strings.TrimSpace(lines.Text()) != "" {
+			close(ready)
+		}
+		for lines.Scan() {
+		}
+	}()
+	return ready, nil
+}
