@@ -34,6 +34,10 @@ func (k *walk) children(ctx context.Context, parent *widget) []*widget {
 		k.note(optional(err))
 		children = present(k.readAll(ctx, parent, len(references), func(i int) (reference, error) { return references[i], nil }))
 	}
+	if parent.popup && parent.role == "frame" {
+		// Chromium's menus are such frames, but so are panels that only claim to be showing.
+		children = slices.DeleteFunc(children, func(w *widget) bool { return w.role != "menu bar" })
+	}
 	if managed {
 		parent.headerHeight = headerHeight(parent, children)
 	}
@@ -125,7 +129,7 @@ func (k *walk) spread(ctx context.Context, parent *widget, start, count int32, r
 func (k *walk) indexInSight(ctx context.Context, parent *widget) (index int32, found bool) {
 	area := k.visible(parent)
 	for step := 1; step < probeSteps && !area.Empty(); step++ {
-		x, y := k.projection.units(geom.Point{X: area.X + area.Width*(step-1)/probeSteps + 8, Y: area.Y + area.Height*step/probeSteps})
+		x, y := parent.projection.units(geom.Point{X: area.X + area.Width*(step-1)/probeSteps + 8, Y: area.Y + area.Height*step/probeSteps})
 		var hit reference
 		if k.call(ctx, parent.path, componentInterface+".GetAccessibleAtPoint", x, y, screenCoordinates).into(&hit) != nil {
 			break

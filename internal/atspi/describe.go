@@ -41,7 +41,8 @@ func (v *view) describe(ctx context.Context, w *widget) (desktop.Element, error)
 	// Twice as many, since a toolkit may count UTF-16 units.
 	text, _, err := v.readText(ctx, w.path, 2*maxText+2)
 	if !w.isField() {
-		if text = strings.TrimSpace(strings.ReplaceAll(text, embeddedObject, "")); text == element.Name {
+		text = strings.TrimSpace(strings.ReplaceAll(text, embeddedObject, ""))
+		if text == element.Name && w.role != "text" && w.role != "entry" {
 			text = ""
 		}
 	}

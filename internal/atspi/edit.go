@@ -62,7 +62,7 @@ func (n *node) Insert(ctx context.Context, text string) (bool, error) {
 // insertLength is in bytes, as AT-SPI says, except for Qt: it cuts or pads the
 // text to that many UTF-16 units.
 func (v *view) insertLength(text string) int32 {
-	if v.qt {
+	if v.toolkit == qt {
 		return utf16Length(text)
 	}
 	return int32(len(text))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"odin-computerd/internal/desktop"
@@ -32,7 +33,9 @@ func (c *Client) Elements(ctx context.Context, window desktop.Window) ([]desktop
 	widgets = slices.DeleteFunc(widgets, func(w *widget) bool { return w == v.top || v.visible(w).Empty() })
 	widgets, crowded := keepFirst(widgets, maxDescribed)
 	described, describeProblem := v.describeAll(ctx, widgets)
-	widgets, overfull := keepFirst(slices.DeleteFunc(widgets, func(w *widget) bool { return !informative(w, described) }), maxElements)
+	wrappers := wrappersIn(described)
+	widgets = slices.DeleteFunc(widgets, func(w *widget) bool { return wrappers[w] || !informative(w, described) })
+	widgets, overfull := keepFirst(widgets, maxElements)
 
 	var elements []desktop.Element
 	for _, w := range widgets {
@@ -86,20 +89,31 @@ func (v *view) describeAll(ctx context.Context, widgets []*widget) (map[*widget]
 	return described, cmp.Or(errs...)
 }
 
+// wrappersIn returns the panels that only repeat a named child, as in GTK's tool bars.
+func wrappersIn(described map[*widget]desktop.Element) map[*widget]bool {
+	wrappers := map[*widget]bool{}
+	for w, element := range described {
+		if parent := w.above; parent.role == "panel" && w.role.isControl() && element.Name != "" && element.Bounds == described[parent].Bounds {
+			wrappers[parent] = true
+		}
+	}
+	return wrappers
+}
+
 // informative reports whether an element is worth a reader's attention.
 func informative(w *widget, described map[*widget]desktop.Element) bool {
 	element, known := described[w]
 	switch {
-	case !known:
+	case !known || w.role == "separator":
 		return false
-	case element.Editable || element.Password || w.states.any(focused):
+	case element.Editable || element.Password:
 		return true
 	case element.Name == "" && element.Text == "":
 		container := w.childCount > 0 && (w.role.isRow() || w.role == "page tab")
 		return !container && (!w.role.isStructure() || w.states.any(focusable) && w.childCount == 0)
 	case w.role == "static" || w.role == "label":
 		parent, words := described[w.above], cmp.Or(element.Text, element.Name)
-		return words != parent.Name && words != parent.Text
+		return words != parent.Name && !strings.Contains(parent.Text, words)
 	}
 	return true
 }

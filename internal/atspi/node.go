@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"odin-computerd/internal/geom"
@@ -37,13 +38,13 @@ func (n *node) verify(ctx context.Context) (*node, error) {
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
-	for i, w := range then {
+	for i, w := range slices.Backward(then) {
 		if now[i] == nil || now[i].role != w.role || now[i].parent != w.parent || now[i].name != w.name && w.namedForGood(i == 0) {
 			return nil, errChanged
 		}
-		now[i].popup, now[i].headerHeight = w.popup, w.headerHeight
-		if i > 0 {
-			now[i-1].above = now[i]
+		now[i].popup, now[i].native, now[i].headerHeight, now[i].projection = w.popup, w.native, w.headerHeight, w.projection
+		if w.above != nil {
+			v.attach(now[i], now[i+1])
 		}
 	}
 	return n.client.bind(v, now[0]), nil

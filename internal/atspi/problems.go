@@ -33,6 +33,7 @@ var (
 	errNotOnBus       = unsupported("the application is not on the accessibility bus", usePicture+
 		" For elements, it must be restarted: GTK without NO_AT_BRIDGE=1, Qt with QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1,"+
 		" Chromium and Electron with ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility. Other toolkits may have none.")
+	errGTK4      = unsupported("the application uses GTK 4, whose widgets are not read", usePicture)
 	errNoWindow  = unsupported("the application has no accessible window of this place and size", "Observe again if it has just opened or moved. Otherwise use the picture's coordinates.")
 	errAmbiguous = unsupported("several of the application's windows share this place and title", "Focus or move this one, and observe again.")
 	errNothing   = unsupported("the window shows no accessible widget", usePicture+" Chromium and Electron show theirs when started with --force-renderer-accessibility.")

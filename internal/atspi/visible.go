@@ -4,14 +4,14 @@ import "odin-computerd/internal/geom"
 
 // visible returns the part of the widget that its ancestors leave in sight, in pixels.
 func (v *view) visible(w *widget) geom.Rect {
-	area := v.projection.pixels(w.extents)
+	area := w.area()
 	for ; w.above != nil; w = w.above {
 		if w.startsMenu() {
-			return area.Intersect(area) // no ancestor reaches into another window
+			return area // no ancestor reaches into another window
 		}
 		area = v.clip(area, w)
 	}
-	return area.Intersect(v.projection.content(w.extents))
+	return area.Intersect(w.projection.content(w.extents))
 }
 
 // clip cuts an area at or below child down to what child's parent shows.
@@ -24,7 +24,7 @@ func (v *view) clip(area geom.Rect, child *widget) geom.Rect {
 	if !child.isColumnHeader() {
 		frame.Y, frame.Height = frame.Y+parent.headerHeight, frame.Height-parent.headerHeight
 	}
-	inside := area.Intersect(v.projection.pixels(frame))
+	inside := area.Intersect(parent.projection.pixels(frame))
 	switch {
 	case parent.role.scrolls():
 		return inside
@@ -33,7 +33,7 @@ func (v *view) clip(area geom.Rect, child *widget) geom.Rect {
 		if !inside.Empty() {
 			return inside
 		}
-	case parent.states.any(managesDescendants), parent.isMenuWindow(), v.qt && !parent.role.opens():
+	case parent.states.any(managesDescendants), parent.isMenuWindow(), v.toolkit == qt && !parent.role.opens():
 		return inside // Qt gives its scroll areas no role, but all its widgets clip
 	}
 	return area

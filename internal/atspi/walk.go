@@ -75,10 +75,13 @@ func (k *walk) worthEntering(w *widget) bool {
 	if w.childCount <= 0 || w.role == passwordRole {
 		return false
 	}
+	if w.role == "menu bar" && w.extents.Empty() {
+		return false // LibreOffice keeps one that it does not draw
+	}
 	return w.extents.Empty() || w.role.opens() || w.onWebPage() || !k.visible(w).Empty()
 }
 
-// readAll reads the parent's children that the requests name. The result has
+// readAll reads the parent's children that find names. The result has
 // nil for each that is hidden, gone or met before.
 func (k *walk) readAll(ctx context.Context, parent *widget, count int, find func(i int) (reference, error)) []*widget {
 	widgets := make([]*widget, count)
@@ -112,10 +115,14 @@ func (k *walk) read(ctx context.Context, parent *widget, child reference) *widge
 		return nil
 	}
 	w, err := k.readWidget(ctx, child.Path)
-	k.note(err)
 	if w != nil {
-		w.above = parent
+		w.native, err = k.isNative(ctx, w, parent)
 	}
+	if w == nil || err != nil {
+		k.note(err)
+		return nil
+	}
+	k.attach(w, parent)
 	return w
 }
 

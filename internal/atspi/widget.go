@@ -25,10 +25,15 @@ type widget struct {
 
 	above        *widget // the node that it was reached from; nil for the window
 	popup        bool    // a top-level node of its own, counted as the window's
-	headerHeight int     // of a table, whose rows scroll under its column headers
+	native       bool    // GTK's own, inside LibreOffice's widgets
+	projection   projection
+	headerHeight int // of a table, whose rows scroll under its column headers
 }
 
 func (w *widget) has(iface string) bool { return slices.Contains(w.interfaces, iface) }
+
+// area returns the extents in pixels.
+func (w *widget) area() geom.Rect { return w.projection.pixels(w.extents) }
 
 // within reports whether any ancestor passes the test.
 func (w *widget) within(test func(*widget) bool) bool {

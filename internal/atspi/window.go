@@ -11,14 +11,21 @@ import (
 
 const maxTopLevels = 256
 
+// What toolkits call themselves.
+const (
+	gtk3     = "gtk"
+	gtk4     = "GTK"
+	qt       = "Qt"
+	chromium = "Chromium"
+)
+
 // view is one window of one application, as accessibility sees it.
 type view struct {
 	peer
-	pid        int
-	qt         bool
-	top        *widget
-	popups     []*widget
-	projection projection
+	pid     int
+	toolkit string
+	top     *widget
+	popups  []*widget
 }
 
 func (c *Client) open(ctx context.Context, window desktop.Window) (*view, error) {
@@ -67,17 +74,22 @@ func (p peer) findWindow(ctx context.Context, window desktop.Window) (*view, err
 	if err := cmp.Or(countReply.into(&count), optional(toolkitReply.into(&toolkit))); err != nil {
 		return nil, err
 	}
+	if toolkit == gtk4 {
+		// It gives a masked entry the role of plain text, and no place on the screen.
+		return nil, errGTK4
+	}
 	tops, err := p.readTopLevels(ctx, count)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{peer: p, pid: window.PID, qt: toolkit == "Qt"}
-	if v.top, v.projection, err = match(tops, window); err != nil {
+	v := &view{peer: p, pid: window.PID, toolkit: toolkit}
+	if v.top, err = match(tops, window); err != nil {
 		return nil, err
 	}
 	for _, top := range tops {
-		if top != v.top && top.role.floats() {
-			top.above, top.popup = v.top, true
+		if top != v.top && (top.role.floats() || toolkit == chromium && top.name == "") {
+			top.popup = true
+			v.attach(top, v.top)
 			v.popups = append(v.popups, top)
 		}
 	}
@@ -113,18 +125,17 @@ func present[T any](items []*T) []*T {
 // match picks the window's node, since AT-SPI knows no window IDs. The shape
 // must fit, and the place or the title too. Of twins, the active one is taken:
 // it is the focused window that gets listed.
-func match(tops []*widget, window desktop.Window) (*widget, projection, error) {
+func match(tops []*widget, window desktop.Window) (*widget, error) {
 	const byActivity, byTitle, byPlace = 1, 2, 4
 	var best *widget
-	var bestProjection projection
 	bestScore, tied := 0, false
 	for _, top := range tops {
-		projection, fits := project(top.extents, window)
-		if !fits {
+		var fits bool
+		if top.projection, fits = project(top.extents, window); !fits {
 			continue
 		}
 		score := 0
-		if projection.inPlace() {
+		if top.projection.inPlace() {
 			score += byPlace
 		}
 		if top.name == window.Title {
@@ -134,16 +145,16 @@ func match(tops []*widget, window desktop.Window) (*widget, projection, error) {
 			score += byActivity
 		}
 		if score > bestScore {
-			best, bestProjection, bestScore, tied = top, projection, score, false
+			best, bestScore, tied = top, score, false
 		} else if score == bestScore {
 			tied = true
 		}
 	}
 	switch {
 	case best == nil:
-		return nil, projection{}, errNoWindow
+		return nil, errNoWindow
 	case tied:
-		return nil, projection{}, errAmbiguous
+		return nil, errAmbiguous
 	}
-	return best, bestProjection, nil
+	return best, nil
 }
