@@ -26,18 +26,17 @@ func (k *walk) children(ctx context.Context, parent *widget) []*widget {
 	case managed && parent.childCount > maxManagedChildren && parent.has(tableInterface):
 		children = k.cellsInSight(ctx, parent)
 	case managed && parent.childCount > maxManagedChildren, parent.childCount > maxChildren:
-		start, _ := k.indexInSight(ctx, parent)
+		start, found := k.indexInSight(ctx, parent)
 		_, children = k.spread(ctx, parent, start, parent.childCount, func(i int32) reply { return k.requestChild(ctx, parent.path, i) })
-		k.note(errTooLarge) // children need not lie in their order
+		if !found || !managed { // only a list's children surely lie in their order
+			k.note(errTooLarge)
+		}
 	default:
 		references, err := k.childrenOf(ctx, parent.path, parent.childCount, maxChildren)
 		k.note(optional(err))
 		children = present(k.readAll(ctx, parent, len(references), func(i int) (reference, error) { return references[i], nil }))
 	}
-	if parent.popup && parent.role == "frame" {
-		// Chromium's menus are such frames, but so are panels that only claim to be showing.
-		children = slices.DeleteFunc(children, func(w *widget) bool { return w.role != "menu bar" })
-	}
+	children = slices.DeleteFunc(children, (*widget).isPhantom)
 	if managed {
 		parent.headerHeight = headerHeight(parent, children)
 	}

@@ -40,7 +40,7 @@ func startFakeApp(t *testing.T, address string) (*fakeApp, *fakeNode) {
 	root := &fakeNode{path: rootPath, parent: nullPath, role: "application"}
 	a := &fakeApp{
 		window: desktop.Window{PID: os.Getpid(), Bounds: area, Outer: area},
-		nodes: map[dbus.ObjectPath]*fakeNode{rootPath: root}, asked: map[string]int{},
+		nodes:  map[dbus.ObjectPath]*fakeNode{rootPath: root}, asked: map[string]int{},
 	}
 	var err error
 	// godbus reads its exports without a lock, so each message passes through ours.

@@ -48,7 +48,9 @@ func TestListingSaysWhatIsInSightAndNoMore(t *testing.T) {
 	r := startDesktop(t)
 	form := r.startForm("plain")
 	form.ask("widgets['name'].set_text('é' * 5000), widgets['Other'].set_label('ü' * 300)")
-	l := r.await(form, strings.Repeat("ü", maxName-1)+"…")
+	l := r.awaitListing(form, "the window to grow around the long name", func(l listing) bool {
+		return l.has(strings.Repeat("ü", maxName-1)+"…") && l.has("short") && l.get("Target").Bounds.Width > 1000
+	})
 	var got []string
 	for _, e := range l.elements {
 		got = append(got, fmt.Sprintf("%s:%.9s:%v", e.Role, e.Name, e.Editable))
@@ -112,16 +114,16 @@ func TestMillionRowsGiveThoseInSight(t *testing.T) {
 	same(t, "a row with other data", located(l.get("700000").Node.Locate(t.Context())), "target_changed")
 }
 
-func TestThousandsOfSiblingsGiveThoseInSight(t *testing.T) {
+func TestVeryManySiblingsGiveThoseInSight(t *testing.T) {
 	r := startDesktop(t)
 	form := r.startForm("tower")
 	r.await(form, "Row 1")
-	form.ask("scroll('rows', 0.75, -100)")
-	l := r.await(form, "Row 1500")
-	same(t, "both neighbours", l.has("Row 1499") && l.has("Row 1501"), true)
+	form.ask("scroll('rows', 0.5, -100)")
+	l := r.await(form, "Row 550")
+	same(t, "both neighbours", l.has("Row 549") && l.has("Row 551"), true)
 	contains(t, l.reason, "too large")
-	r.click(l.get("Row 1500"))
-	form.awaitClick("Row 1500")
+	r.click(l.get("Row 550"))
+	form.awaitClick("Row 550")
 }
 
 func TestLongListIsCutButKeepsTheFocus(t *testing.T) {

@@ -19,6 +19,7 @@ const (
 	selected           states = 1 << 23
 	sensitive          states = 1 << 24
 	showing            states = 1 << 25
+	unhidden           states = 1 << 30 // AT-SPI's "visible": it would show if its ancestors did
 	managesDescendants states = 1 << 31
 	indeterminate      states = 1 << 32
 	required           states = 1 << 33

@@ -1,6 +1,7 @@
 package atspi
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,6 +50,24 @@ func TestQt(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestQtDialogWithALongTable(t *testing.T) {
+	r := startDesktop(t)
+	folder := t.TempDir()
+	for i := range 1500 {
+		check(t, os.WriteFile(filepath.Join(folder, fmt.Sprintf("%04d.txt", i)), nil, 0o600))
+	}
+	pad := r.start([]string{"QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1"}, "featherpad", "--standalone", filepath.Join(folder, "0000.txt"))
+	r.awaitTitle(pad, "0000.txt")
+	r.xdotool("key", "ctrl+o")
+	l := r.awaitListing(pad, "the first files", func(l listing) bool { return l.has("0000.txt") && l.has("0005.txt") && l.reason == "" })
+	same(t, "a file out of sight is listed", l.has("0200.txt"), false)
+	for _, element := range l.elements {
+		same(t, element.Name+" is inside the dialog", r.window(pad).Bounds.Covers(element.Bounds), true)
+	}
+	r.click(l.get("0005.txt"))
+	eventually(t, "the chosen name", func() bool { return outcome(l.get("File name:").Node.Holds(t.Context(), "0005.txt")) == "true" })
 }
 
 func TestChromium(t *testing.T) {

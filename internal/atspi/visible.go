@@ -39,6 +39,17 @@ func (v *view) clip(area geom.Rect, child *widget) geom.Rect {
 	return area
 }
 
+// isPhantom recognises nodes that claim to be showing while they are not drawn.
+func (w *widget) isPhantom() bool {
+	switch parent := w.above; {
+	case parent.popup && parent.role == "frame":
+		return w.role != "menu bar" // of Chromium's nameless frames, only menus are truthful
+	case parent.role == "combo box" && w.role == "list":
+		return !parent.states.any(expanded) // Qt's closed drop-down list
+	}
+	return w.role == "menu bar" && w.extents.Empty() // LibreOffice's second one
+}
+
 func (w *widget) isColumnHeader() bool {
 	return w.role == "table column header" || w.role == "column header"
 }

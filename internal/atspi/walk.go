@@ -75,9 +75,6 @@ func (k *walk) worthEntering(w *widget) bool {
 	if w.childCount <= 0 || w.role == passwordRole {
 		return false
 	}
-	if w.role == "menu bar" && w.extents.Empty() {
-		return false // LibreOffice keeps one that it does not draw
-	}
 	return w.extents.Empty() || w.role.opens() || w.onWebPage() || !k.visible(w).Empty()
 }
 

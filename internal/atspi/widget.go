@@ -3,6 +3,7 @@ package atspi
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/godbus/dbus/v5"
@@ -10,7 +11,10 @@ import (
 	"odin-computerd/internal/geom"
 )
 
-const screenCoordinates = uint32(0)
+const (
+	screenCoordinates = uint32(0)
+	nowhere           = math.MinInt32 // GTK's coordinate for what it takes to be off the screen
+)
 
 // widget is what one node said of itself at one moment.
 type widget struct {
@@ -47,11 +51,11 @@ func (w *widget) onWebPage() bool {
 // readWidget returns nil for a node that is hidden or gone. It asks for the
 // states alone first, since most nodes of a large application are hidden.
 func (p peer) readWidget(ctx context.Context, path dbus.ObjectPath) (*widget, error) {
-	var words []uint32
-	if err := p.call(ctx, path, accessibleInterface+".GetState").into(&words); err != nil || !statesOf(words).shown() {
+	states, err := p.readStates(ctx, path)
+	if err != nil || !states.shown() {
 		return nil, optional(err)
 	}
-	w := &widget{path: path, states: statesOf(words)}
+	w := &widget{path: path, states: states}
 	role, interfaces := p.call(ctx, path, accessibleInterface+".GetRole"), p.call(ctx, path, accessibleInterface+".GetInterfaces")
 	name, parent := p.property(ctx, path, accessibleInterface, "Name"), p.property(ctx, path, accessibleInterface, "Parent")
 	childCount := p.property(ctx, path, accessibleInterface, "ChildCount")
@@ -66,9 +70,27 @@ func (p peer) readWidget(ctx context.Context, path dbus.ObjectPath) (*widget, er
 		if err := optional(p.call(ctx, path, componentInterface+".GetExtents", screenCoordinates).into(&box)); err != nil {
 			return nil, err
 		}
-		w.extents = geom.Rect{X: int(box.X), Y: int(box.Y), Width: int(box.Width), Height: int(box.Height)}
+		if box.X != nowhere {
+			w.extents = geom.Rect{X: int(box.X), Y: int(box.Y), Width: int(box.Width), Height: int(box.Height)}
+		}
 	}
 	return w, nil
+}
+
+// readStates mends a fault of GTK 3: once a viewport has scrolled by its own
+// height, it says that it is not showing. Its children still tell the truth.
+func (p peer) readStates(ctx context.Context, path dbus.ObjectPath) (states, error) {
+	var words []uint32
+	err := p.call(ctx, path, accessibleInterface+".GetState").into(&words)
+	s := statesOf(words)
+	if err != nil || s.any(showing) || !s.any(unhidden) {
+		return s, err
+	}
+	var number uint32
+	if err = p.call(ctx, path, accessibleInterface+".GetRole").into(&number); roleOf(number) == "viewport" {
+		s |= showing
+	}
+	return s, err
 }
 
 // childrenOf returns at most limit children, without making the application list more.

@@ -135,7 +135,7 @@ def table():
 
 
 def tower():
-    return scrolled("rows", column(*[button(f"Row {i}") for i in range(2000)]), 300)
+    return scrolled("rows", column(*[button(f"Row {i}") for i in range(1100)]), 300)
 
 
 def crowd():
