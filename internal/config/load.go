@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"strings"
 	"syscall"
 
 	"odin-computerd/internal/fault"
@@ -115,4 +116,26 @@ func checkVersion(n *node) error {
 			fix("Upgrade odin-computerd, or use a file written for this release.")
 	}
 	return nil
+}
+
+// SalvageSocket reads web.socket alone from a file that Load refuses. It
+// reports false rather than guess, which might lead to another daemon.
+func SalvageSocket(path string) (Web, bool) {
+	source, err := readSource(path)
+	if err != nil {
+		return Web{}, false
+	}
+	if !strings.Contains(strings.ToLower(source), "socket") {
+		return Web{}, true
+	}
+	doc, err := parseDocument(source)
+	if err != nil {
+		return Web{}, false
+	}
+	value := doc.root.get("web").get("socket")
+	if value.blank() {
+		return Web{}, false
+	}
+	socket, err := socketPath(value)
+	return Web{Socket: socket}, err == nil
 }

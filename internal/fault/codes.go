@@ -15,6 +15,7 @@ const (
 	AppRequiresIsolated  Code = "app_requires_isolated"
 	AppUnavailable       Code = "app_unavailable"
 	AppUnresponsive      Code = "app_unresponsive"
+	AuditBroken          Code = "audit_broken"
 	AwaitingConsent      Code = "awaiting_consent"
 	ComputerDisabled     Code = "computer_disabled"
 	ConsentDenied        Code = "consent_denied"
@@ -30,6 +31,7 @@ const (
 	InvalidArgument      Code = "invalid_argument"
 	InvalidConfig        Code = "invalid_config"
 	LeaseExpired         Code = "lease_expired"
+	MethodNotAllowed     Code = "method_not_allowed"
 	NotFound             Code = "not_found"
 	OperatorPaused       Code = "operator_paused"
 	OperatorStopped      Code = "operator_stopped"
@@ -79,6 +81,7 @@ var kinds = map[Code]kind{
 	AppRequiresIsolated:  {400, FixArguments, "Start without app, and use the applications that are open on the desktop."},
 	AppUnavailable:       {422, AskOperator, "Choose one of capabilities.apps, or ask the operator to install or mend this one."},
 	AppUnresponsive:      {409, Observe, "Observe until the application responds, then send only what is missing." + noOtherRoute},
+	AuditBroken:          {409, AskOperator, "Trust only the entries before that one. Keep a copy of the store, and find out who could write to it."},
 	AwaitingConsent:      {409, AskOperator, "Ask the user to approve the session, then wait for it with computer_session status and wait_s." + noOtherRoute},
 	ComputerDisabled:     {403, AskOperator, "Ask the operator to run `odin-computerd enable`." + noOtherRoute},
 	ConsentDenied:        {403, Stop, "The user declined. Tell them what you could not do." + noOtherRoute},
@@ -95,6 +98,7 @@ var kinds = map[Code]kind{
 	InvalidArgument:      {400, FixArguments, "Correct the arguments and call again."},
 	InvalidConfig:        {422, AskOperator, "Correct the configuration file."},
 	LeaseExpired:         {409, Observe, "What you held has been released. Observe, and hold input for less than limits.max_hold_ms." + noOtherRoute},
+	MethodNotAllowed:     {405, FixArguments, "GET /openapi.json gives each route's method."},
 	NoFocusedApplication: {409, Observe, "Use a focus step on one of the windows, or ask the user to open an application." + noOtherRoute},
 	NotFound:             {404, FixArguments, "Use an ID that this chat was given, or start a session with computer_session."},
 	OperatorPaused:       {409, AskOperator, "Only an operator can resume. Tell the user and wait." + noOtherRoute},

@@ -5,6 +5,7 @@ import (
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
 	"odin-computerd/internal/geom"
 )
 
@@ -57,8 +58,9 @@ type Setup struct {
 // Started describes a desktop that is ready.
 type Started struct {
 	Sources []action.Source
-	AnyText bool   // every character can be typed
-	Server  string // names the display server's instance, for a later Recover
+	AnyText bool         // every character can be typed
+	Server  string       // names the display server's instance, for a later Recover
+	Blocker *fault.Error // why it takes no input at the moment, if so
 }
 
 // Opening is an application to start, for the generation that asked.

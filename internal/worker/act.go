@@ -48,7 +48,7 @@ func (w *worker) act(order wire.Order) (wire.Outcome, error) {
 	if err = r.prepare(); err == nil {
 		err = r.steps()
 	}
-	if err != nil && r.sends == 0 && !r.inDoubt {
+	if err = w.rootCause(err); err != nil && r.sends == 0 && !r.inDoubt {
 		return refuse(err)
 	}
 	outcome := r.conclude(err)

@@ -21,6 +21,7 @@ func (w *worker) observe(look wire.Look) (seen wire.Seen, body io.ReadCloser, er
 	if err := w.checkStarted(); err != nil {
 		return seen, nil, err
 	}
+	defer func() { err = w.rootCause(err) }()
 	// The scene comes before the pixels: if a window moves in between, the scene
 	// is the older of the two, and an act on it is refused as stale.
 	v := &view{id: look.ObservationID}

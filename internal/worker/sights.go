@@ -59,19 +59,15 @@ func newSights(d desktop.Desktop, setup wire.Setup) *sights {
 	return &sights{desktop: d, setup: setup, films: map[string]*film{}}
 }
 
-// grant checks the configured names against the monitors that there are.
-func (s *sights) grant() ([]action.Source, error) {
-	scene, err := s.desktop.Scene()
-	if err != nil {
-		return nil, err
-	}
+// checkNames compares the configured monitors with those that there are.
+func (s *sights) checkNames(scene desktop.Scene) error {
 	for _, name := range s.setup.MonitorNames {
 		if present := namesOf(scene.Monitors); !slices.Contains(present, name) {
-			return nil, fault.New(fault.DesktopUnavailable, "the desktop has no monitor %q; it has %s", name, strings.Join(present, ", ")).
+			return fault.New(fault.DesktopUnavailable, "the desktop has no monitor %q; it has %s", name, strings.Join(present, ", ")).
 				WithRemedy("Set computer.monitor_names from `xrandr --listmonitors` on that desktop.")
 		}
 	}
-	return sourcesOf(s.granted(scene)), nil
+	return nil
 }
 
 func (s *sights) granted(scene desktop.Scene) []desktop.Monitor {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/guardian"
@@ -127,7 +128,7 @@ func (w *worker) start(setup wire.Setup) (reply wire.Started, err error) {
 		return reply, err
 	}
 	w.sights, w.elements = newSights(w.desktop, setup), &elements{source: w.desktop.Accessibility}
-	if reply.Sources, err = w.sights.grant(); err != nil {
+	if reply.Sources, reply.Blocker, err = w.survey(); err != nil {
 		return reply, err
 	}
 	if w.coreDevices, err = w.desktop.CoreDevices(); err != nil {
@@ -143,11 +144,38 @@ func (w *worker) start(setup wire.Setup) (reply wire.Started, err error) {
 	}
 	go func() {
 		<-w.desktop.Lost()
-		w.sender.abandon(fault.New(fault.DesktopLost, "the display has gone away"))
+		w.sender.abandon(displayGone())
 	}()
 	close(w.ready)
 	reply.AnyText = w.desktop.Binder != nil
 	return reply, nil
+}
+
+// survey finds the granted monitors and the desktop's readiness, and captures nothing.
+func (w *worker) survey() ([]action.Source, *fault.Error, error) {
+	scene, err := w.desktop.Scene()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := w.sights.checkNames(scene); err != nil {
+		return nil, nil, err
+	}
+	monitor, err := w.sights.choose(scene, wire.Look{})
+	return sourcesOf(w.sights.granted(scene)), w.blocker(scene, monitor), err
+}
+
+func displayGone() error { return fault.New(fault.DesktopLost, "the display has gone away") }
+
+// rootCause puts a lost display in place of whichever failure it has caused.
+func (w *worker) rootCause(err error) error {
+	select {
+	case <-w.desktop.Lost():
+		if err != nil {
+			return displayGone()
+		}
+	default:
+	}
+	return err
 }
 
 func (w *worker) recover(setup wire.Setup) (wire.Release, error) {

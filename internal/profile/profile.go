@@ -1,0 +1,113 @@
+// Package profile knows the applications that an isolated desktop can run: the
+// built-in ones and the operator's own, each offered while it is installed.
+package profile
+
+import (
+	"cmp"
+	_ "embed"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+)
+
+var (
+	//go:embed settings/inkscape.xml
+	inkscapeSettings string
+	//go:embed settings/writer.xcu
+	writerSettings string
+)
+
+type profile struct {
+	desktop.App
+	debianPackage string
+}
+
+var builtIn = map[string]profile{
+	"mousepad": {debianPackage: "mousepad", App: desktop.App{Command: []string{"mousepad", "--disable-server"}}},
+	"xed":      {debianPackage: "xed", App: desktop.App{Command: []string{"xed", "--new-window"}}},
+	"drawing":  {debianPackage: "drawing", App: desktop.App{Command: []string{"drawing", "--new-window"}, Maximize: true}},
+	"terminal": {debianPackage: "xterm", App: desktop.App{Command: []string{"xterm", "-u8", "-fa", "Monospace", "-fs", "11", "-geometry", "110x32"}}},
+	"inkscape": {debianPackage: "inkscape", App: desktop.App{
+		Command: []string{"inkscape"}, Maximize: true, Files: map[string]string{".config/inkscape/preferences.xml": inkscapeSettings},
+	}},
+	"writer": {debianPackage: "libreoffice-writer", App: desktop.App{
+		Command: []string{"lowriter", "--nologo", "--norestore"}, Maximize: true, Env: map[string]string{"SAL_USE_VCLPLUGIN": "gtk3"},
+		Files: map[string]string{".config/libreoffice/4/user/registrymodifications.xcu": writerSettings},
+	}},
+}
+
+var aliases = map[string]string{"xterm": "terminal", "libreoffice": "writer", "libreoffice-writer": "writer", "libreoffice_writer": "writer"}
+
+// searchPath is the sandbox's PATH.
+var searchPath = []string{"/usr/local/bin", "/usr/bin", "/bin"}
+
+// Catalogue is the profiles of one configuration.
+type Catalogue struct {
+	profiles map[string]profile
+	visible  func(path string) bool
+}
+
+// NewCatalogue adds the operator's applications to the built-in ones, replacing
+// any of the same name. Visible says whether the sandbox sees a host file.
+func NewCatalogue(own map[string]config.App, visible func(path string) bool) *Catalogue {
+	profiles := maps.Clone(builtIn)
+	for name, app := range own {
+		profiles[name] = profile{App: desktop.App{Command: app.Command, Env: app.Env}}
+	}
+	return &Catalogue{profiles, visible}
+}
+
+// Has reports whether the sandbox can run a program, given by name or by path.
+// It looks afresh, since packages are installed while the daemon runs.
+func (c *Catalogue) Has(program string) bool {
+	runs := func(path string) bool {
+		_, err := exec.LookPath(path)
+		return err == nil && c.visible(path)
+	}
+	if filepath.IsAbs(program) {
+		return runs(program)
+	}
+	return slices.ContainsFunc(searchPath, func(folder string) bool { return runs(filepath.Join(folder, program)) })
+}
+
+// Installed returns the names that can be launched, sorted.
+func (c *Catalogue) Installed() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.profiles)), func(name string) bool { return !c.Has(c.profiles[name].Command[0]) })
+}
+
+// Find returns an installed application, or fault.AppUnavailable.
+func (c *Catalogue) Find(name string) (desktop.App, error) {
+	if _, exact := c.profiles[name]; !exact {
+		name = c.respell(name)
+	}
+	found, known := c.profiles[name]
+	found.Name = name
+	if known && c.Has(found.Command[0]) {
+		return found.App, nil
+	}
+	choice := "Choose one of: " + cmp.Or(strings.Join(c.Installed(), ", "), "(none is installed)") + "."
+	switch {
+	case !known:
+		return found.App, fault.New(fault.AppUnavailable, "there is no application %.64q", name).WithRemedy("%s An operator can add others under computer.apps.", choice)
+	case found.debianPackage == "":
+		return found.App, fault.New(fault.AppUnavailable, "%s needs %s, which is missing or hidden from the sandbox", name, found.Command[0]).
+			WithRemedy("%s An operator can install it, or add its folder to the application's read_only_paths.", choice)
+	}
+	return found.App, fault.New(fault.AppUnavailable, "%s is not installed", name).WithRemedy("%s An operator can install the package %s.", choice, found.debianPackage)
+}
+
+func (c *Catalogue) respell(name string) string {
+	name = strings.TrimSpace(name)
+	for known := range c.profiles {
+		if strings.EqualFold(known, name) {
+			return known
+		}
+	}
+	return cmp.Or(aliases[strings.ToLower(name)], name)
+}

@@ -1,0 +1,195 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/store"
+	"odin-computerd/internal/wire"
+)
+
+// consentPatience is how long a task waits for approval, if the deadline allows.
+const consentPatience = 5 * time.Minute
+
+// start returns the caller's live session, or a new one once it is up or awaits consent.
+func (m *Manager) start(ctx context.Context, caller Caller, request SessionRequest) (*session, error) {
+	var app *desktop.App
+	var appErr error
+	if request.App != "" {
+		app, appErr = m.findApp(request.App)
+	}
+	m.mu.Lock()
+	ending := m.liveOf(caller)
+	m.mu.Unlock()
+	if ending != nil {
+		m.await(ctx, ending, func() bool { return !ending.ending() || !ending.State.Live() })
+	}
+	s, fresh, err := m.reserve(caller, request.Task, appErr)
+	if err != nil {
+		return nil, err
+	}
+	if fresh {
+		if err := m.save(s, store.Entry{Actor: caller.Owner, Event: "session.requested", Detail: fmt.Sprintf("%s chat %q", s.Environment, s.Chat)}); err != nil {
+			m.end(s, byDaemon, reasonStartFailed)
+			return nil, err
+		}
+		m.mu.Lock()
+		if s.State == action.Starting {
+			m.beginBringUp(s, app)
+		}
+		m.mu.Unlock()
+	}
+	m.awaitConsent(ctx, s, request.WaitS)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s.failure != nil {
+		return s, s.failure
+	}
+	return s, m.checkLive(s)
+}
+
+func (m *Manager) findApp(name string) (*desktop.App, error) {
+	if !m.isolated() {
+		return nil, fault.New(fault.AppRequiresIsolated, "this is a person's own desktop, on which no application is started")
+	}
+	app, err := m.options.Apps.Find(name)
+	return &app, err
+}
+
+// awaitConsent waits that many seconds for a decision, and then for any start or end under way.
+func (m *Manager) awaitConsent(ctx context.Context, s *session, seconds int) {
+	deciding, cancel := context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
+	defer cancel()
+	m.await(deciding, s, func() bool { return s.State != action.AwaitingConsent })
+	m.await(ctx, s, func() bool { return !s.State.Live() || s.State != action.Starting && !s.ending() })
+}
+
+// reserve decides whether the caller may have a session, and takes its place.
+func (m *Manager) reserve(caller Caller, task string, appErr error) (s *session, fresh bool, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.enabled {
+		return nil, false, disabled()
+	}
+	if err := m.checkHolds(caller); err != nil {
+		return nil, false, err
+	}
+	if appErr != nil {
+		return nil, false, appErr
+	}
+	if s = m.liveOf(caller); s != nil {
+		return s, false, nil
+	}
+	asks := !m.isolated() && m.computer.Consent == config.ConsentAsk
+	switch live := len(m.live()); {
+	case asks && strings.TrimSpace(task) == "":
+		return nil, false, fault.New(fault.InvalidArgument, "start needs a task on this desktop").WithRemedy("Say in task, for the person who approves, what you will do.")
+	case !m.isolated() && live > 0:
+		return nil, false, fault.New(fault.SessionBusy, "another chat's session has this desktop").WithRemedy("Wait for it to end, or ask the operator to stop it.")
+	case live >= m.computer.MaxSessions:
+		return nil, false, fault.New(fault.SessionLimit, "all %d desktops are in use", live)
+	}
+	s = newSession(store.Session{
+		ID: "s" + randomName(16), Owner: caller.Owner, Chat: caller.Chat, Environment: m.computer.Environment,
+		Task: task, State: action.Starting, Generation: 1, StartedAt: time.Now().UTC(),
+	})
+	if !m.isolated() {
+		s.Target = store.Target{Platform: m.computer.Platform, Display: m.computer.Display, Xauthority: m.computer.Xauthority, SudoUser: SudoUser(m.computer)}
+	}
+	lifetime := m.computer.SessionDeadline
+	if asks {
+		s.State, lifetime = action.AwaitingConsent, min(lifetime, consentPatience)
+	} else {
+		lifetime += startPatience + launchPatience // the deadline proper runs from when it is up
+	}
+	m.expireIn(s, lifetime)
+	m.sessions[s.ID] = s
+	return s, true, nil
+}
+
+// checkHolds finds what only an operator can lift. The caller holds mu.
+func (m *Manager) checkHolds(caller Caller) error {
+	for _, s := range m.sessions {
+		if s.State == action.Quarantined && !s.isolated() && !m.isolated() {
+			return fault.New(fault.SessionQuarantined, "an earlier session may have left input held on this desktop")
+		}
+	}
+	for _, s := range m.sessions {
+		if s.belongsTo(caller) && s.Hold == fault.OperatorStopped {
+			return fault.New(s.Hold, "an operator has stopped this chat's session %s", s.ID)
+		}
+		if s.belongsTo(caller) && s.Hold == fault.OperatorPaused {
+			return fault.New(s.Hold, "an operator has paused this chat's session %s", s.ID)
+		}
+	}
+	return nil
+}
+
+// beginBringUp starts the session's worker in the background. The caller holds mu.
+func (m *Manager) beginBringUp(s *session, app *desktop.App) {
+	if s.ending() {
+		return
+	}
+	s.bringing = make(chan struct{})
+	go func() {
+		defer close(s.bringing)
+		if err := m.bringUp(s, app); err != nil {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			if !s.ending() {
+				s.failure = lostIfBroken(err)
+				m.beginEnd(s, byDaemon, reasonStartFailed)
+			}
+		}
+	}()
+}
+
+func (m *Manager) bringUp(s *session, app *desktop.App) error {
+	start := m.options.Sandbox
+	if !s.isolated() {
+		start = m.options.Local(SudoUser(m.computer))
+	}
+	l, err := dial(s.over, start, s.ID)
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	s.link = l
+	m.mu.Unlock()
+	started, err := setUp(s.over, l, wire.Start, setupFor(m.computer, s.ID))
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	s.started, s.Target.Server = started, started.Server
+	m.mu.Unlock()
+	if app != nil {
+		ctx, cancel := context.WithTimeout(s.over, launchPatience)
+		defer cancel()
+		if _, err := wire.Launch.Call(ctx, l.pipe, wire.Opening{App: *app}); err != nil {
+			return err
+		}
+	}
+	// Stored before any input is possible, so that recovery knows the server.
+	if err := m.save(s, store.Entry{Actor: byDaemon, Event: "session.granted"}); err != nil {
+		return err
+	}
+	go m.watch(s, l)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !s.ending() {
+		m.expireIn(s, m.computer.SessionDeadline)
+		if s.Hold == "" {
+			s.setState(action.Active)
+		} else {
+			s.setState(action.Paused)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package session
+
+import (
+	"math"
+	"time"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/launcher"
+)
+
+// View is a session as replies show it.
+type View struct {
+	SessionID    string          `json:"session_id"`
+	State        action.State    `json:"state" enum:"awaiting_consent,starting,active,paused,closed,quarantined"`
+	Generation   int             `json:"generation"`
+	Environment  string          `json:"environment"`
+	Owner        string          `json:"owner,omitempty"`
+	Chat         string          `json:"chat,omitempty"`
+	Task         string          `json:"task,omitempty"`
+	StartedAt    time.Time       `json:"started_at"`
+	ExpiresAt    time.Time       `json:"expires_at"`
+	ExpiresInS   *int            `json:"expires_in_s,omitempty"`
+	Hold         fault.Code      `json:"hold,omitempty" doc:"operator_paused or operator_stopped, until an operator resumes"`
+	EndReason    string          `json:"end_reason,omitempty"`
+	Sources      []action.Source `json:"sources"`
+	Capabilities *Capabilities   `json:"capabilities,omitempty"`
+	Limits       *Limits         `json:"limits,omitempty"`
+	Cleanup      *action.Cleanup `json:"cleanup,omitempty"`
+	Exports      []Export        `json:"exports,omitempty" doc:"Of a session that has ended: the newest copy of each exported file"`
+}
+
+// Capabilities says what a session's desktop can do.
+type Capabilities struct {
+	Apps           []string         `json:"apps" doc:"What start and launch accept"`
+	AnyText        bool             `json:"any_text" doc:"False where type is limited to the keyboard's layout"`
+	HoldAcrossActs bool             `json:"hold_across_acts"`
+	Export         bool             `json:"export"`
+	ResourceLimits *launcher.Limits `json:"resource_limits,omitempty" doc:"The sandbox's caps that really hold; 0 means not enforced"`
+}
+
+// Limits bounds a session's calls.
+type Limits struct {
+	MaxSteps        int   `json:"max_steps"`
+	MaxTextLength   int   `json:"max_text_length"`
+	MaxActMS        int64 `json:"max_act_ms"`
+	MaxHoldMS       int64 `json:"max_hold_ms"`
+	ObservationTTLS int   `json:"observation_ttl_s"`
+	MaxImageEdge    int   `json:"max_image_edge"`
+	MaxImagePixels  int   `json:"max_image_pixels"`
+}
+
+// expiresIn returns the whole seconds that a live session has left, or nil.
+func (m *Manager) expiresIn(s *session) *int {
+	if s == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s.ending() {
+		return nil
+	}
+	return new(max(0, int(math.Floor(time.Until(s.ExpiresAt).Seconds()))))
+}
+
+func (m *Manager) view(s *session) View {
+	m.mu.Lock()
+	view := View{
+		SessionID: s.ID, State: s.State, Generation: s.Generation, Environment: s.Environment, Task: s.Task,
+		StartedAt: s.StartedAt.Truncate(time.Millisecond), ExpiresAt: s.ExpiresAt.Truncate(time.Millisecond),
+		Hold: s.Hold, EndReason: s.EndReason, Sources: append([]action.Source{}, s.started.Sources...), Cleanup: s.Cleanup,
+	}
+	m.mu.Unlock()
+	view.ExpiresInS = m.expiresIn(s)
+	if !view.State.Live() {
+		view.Exports = m.newestExports(s)
+	}
+	return view
+}
+
+func (m *Manager) operatorView(s *session) View {
+	view := m.view(s)
+	view.Owner, view.Chat = s.Owner, s.Chat
+	return view
+}
+
+func (m *Manager) callerView(s *session) *View {
+	view := m.view(s)
+	if !view.State.Live() {
+		return &view
+	}
+	m.mu.Lock()
+	view.Capabilities = &Capabilities{Apps: []string{}, AnyText: s.started.AnyText, HoldAcrossActs: s.isolated(), Export: s.isolated()}
+	m.mu.Unlock()
+	if s.isolated() {
+		view.Capabilities.Apps, view.Capabilities.ResourceLimits = m.options.Apps.Installed(), new(m.options.Sandbox.Limits())
+	}
+	view.Limits = &Limits{
+		MaxSteps: action.MaxSteps, MaxTextLength: action.MaxTextLength, MaxActMS: action.MaxActTime.Milliseconds(),
+		MaxHoldMS: setupFor(m.computer, s.ID).MaxHold.Milliseconds(), ObservationTTLS: int(action.ObservationTTL.Seconds()),
+		MaxImageEdge: m.computer.MaxImageEdge, MaxImagePixels: m.computer.MaxImagePixels,
+	}
+	return &view
+}

@@ -1,0 +1,116 @@
+package store
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// evidenceBacklog is how many pictures may wait for the disk. Past that, new
+// ones are not kept: evidence must not slow the agent down.
+const evidenceBacklog = 32
+
+type picture struct {
+	name string
+	data []byte
+}
+
+type keptPicture struct {
+	name  string
+	size  int64
+	since time.Time
+}
+
+// evidence keeps pictures for a while. One goroutine owns the files.
+type evidence struct {
+	dir      string
+	options  Options
+	incoming chan picture
+	closing  chan struct{}
+	closed   chan struct{}
+
+	kept  []keptPicture // oldest first
+	bytes int64
+}
+
+func openEvidence(dir string, options Options) (*evidence, error) {
+	e := &evidence{dir: dir, options: options, incoming: make(chan picture, evidenceBacklog), closing: make(chan struct{}), closed: make(chan struct{})}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			e.kept, e.bytes = append(e.kept, keptPicture{entry.Name(), info.Size(), info.ModTime()}), e.bytes+info.Size()
+		}
+	}
+	slices.SortFunc(e.kept, func(a, b keptPicture) int { return a.since.Compare(b.since) })
+	e.expire()
+	go e.run()
+	return e, nil
+}
+
+// KeepPicture stores a picture in the background, under a name that the daemon made.
+func (s *Store) KeepPicture(name string, data []byte) {
+	if options := s.evidence.options; options.EvidenceTTL == 0 || int64(len(data)) > options.EvidenceMaxBytes {
+		return
+	}
+	select {
+	case s.evidence.incoming <- picture{name, data}:
+	default:
+		slog.Warn("a picture was not kept, because the disk is behind", "picture", name)
+	}
+}
+
+func (e *evidence) run() {
+	defer close(e.closed)
+	for {
+		var oldestExpires <-chan time.Time
+		if len(e.kept) > 0 {
+			// At least hourly, as a timer does not count the time that the machine sleeps.
+			oldestExpires = time.After(min(time.Hour, time.Until(e.kept[0].since.Add(e.options.EvidenceTTL))))
+		}
+		select {
+		case next := <-e.incoming:
+			e.keep(next)
+		case <-oldestExpires:
+			e.expire()
+		case <-e.closing:
+			for len(e.incoming) > 0 {
+				e.keep(<-e.incoming)
+			}
+			return
+		}
+	}
+}
+
+func (e *evidence) keep(p picture) {
+	// Room first, so that the cap holds at every moment.
+	e.kept, e.bytes = append(e.kept, keptPicture{p.name, int64(len(p.data)), time.Now().Round(0)}), e.bytes+int64(len(p.data))
+	e.expire()
+	if len(e.kept) == 0 {
+		return
+	}
+	path := filepath.Join(e.dir, p.name)
+	if err := os.WriteFile(path, p.data, 0o600); err != nil {
+		os.Remove(path)
+		slog.Warn("a picture was not kept", "picture", p.name, "error", err)
+	}
+}
+
+func (e *evidence) expire() {
+	for len(e.kept) > 0 && (e.bytes > e.options.EvidenceMaxBytes || time.Since(e.kept[0].since) >= e.options.EvidenceTTL) {
+		os.Remove(filepath.Join(e.dir, e.kept[0].name))
+		e.kept, e.bytes = e.kept[1:], e.bytes-e.kept[0].size
+	}
+}
+
+func (e *evidence) close() {
+	close(e.closing)
+	<-e.closed
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/fault"
+)
+
+// Session is the durable part of a session.
+type Session struct {
+	ID          string
+	Owner       string
+	Chat        string
+	Environment string
+	Task        string
+	State       action.State
+	Generation  int
+	Hold        fault.Code // OperatorPaused or OperatorStopped, until an operator resumes
+	EndReason   string
+	StartedAt   time.Time
+	ExpiresAt   time.Time
+	Target      Target
+	Cleanup     *action.Cleanup
+}
+
+// Target is where a session's input went, so that recovery goes there too,
+// whatever the configuration says by then.
+type Target struct {
+	Platform   string `json:"platform,omitempty"`
+	Display    string `json:"display,omitempty"`
+	Xauthority string `json:"xauthority,omitempty"`
+	SudoUser   string `json:"sudo_user,omitempty"`
+	Server     string `json:"server,omitempty"` // empty until input became possible
+}
+
+const sessionColumns = "id, owner, chat, environment, task, state, generation, hold, end_reason, started_at, expires_at, target, cleanup"
+
+func (s *Session) columns() []any {
+	return []any{&s.ID, &s.Owner, &s.Chat, &s.Environment, &s.Task, &s.State, &s.Generation, &s.Hold, &s.EndReason,
+		asMillis{&s.StartedAt}, asMillis{&s.ExpiresAt}, asJSON{&s.Target}, asJSON{&s.Cleanup}}
+}
+
+// SaveSession adds or updates a session, together with the audit entries.
+func (s *Store) SaveSession(session Session, entries ...Entry) error {
+	return s.write(func(tx *sql.Tx) error {
+		_, err := tx.Exec(`INSERT INTO sessions (`+sessionColumns+`) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)
+			ON CONFLICT (id) DO UPDATE SET state = excluded.state, generation = excluded.generation, hold = excluded.hold,
+				end_reason = excluded.end_reason, expires_at = excluded.expires_at, target = excluded.target, cleanup = excluded.cleanup`,
+			session.columns()...)
+		return err
+	}, entries...)
+}
+
+func (s *Store) sessions(condition string, arguments ...any) ([]Session, error) {
+	found, err := collect(s.db, func(rows *sql.Rows) (session Session, err error) {
+		err = rows.Scan(session.columns()...)
+		return session, err
+	}, "SELECT "+sessionColumns+" FROM sessions WHERE "+condition, arguments...)
+	return found, explain(s.dir, err)
+}
+
+func first[T any](all []T, err error) (*T, error) {
+	if len(all) == 0 {
+		return nil, err
+	}
+	return &all[0], err
+}
+
+// Session returns the session with that ID, or nil.
+func (s *Store) Session(id string) (*Session, error) { return first(s.sessions("id = ?", id)) }
+
+// LatestSession returns the chat's newest session, or nil.
+func (s *Store) LatestSession(owner, chat string) (*Session, error) {
+	return first(s.sessions("owner = ? AND chat = ? ORDER BY rowid DESC LIMIT 1", owner, chat))
+}
+
+// UnfinishedSessions returns those that are not closed, or that an operator still holds.
+func (s *Store) UnfinishedSessions() ([]Session, error) {
+	return s.sessions("state != ? OR hold != ''", action.Closed)
+}
+
+// RecentSessions returns the newest, newest first.
+func (s *Store) RecentSessions(count int) ([]Session, error) {
+	return s.sessions("true ORDER BY rowid DESC LIMIT ?", count)
+}
