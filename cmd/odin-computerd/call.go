@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"odin-computerd/internal/api"
+	"odin-computerd/internal/fault"
+)
+
+type callCommand struct {
+	Tool      string `arg:"" help:"computer_session, computer_observe or computer_act."`
+	Arguments string `arg:"" optional:"" name:"json" default:"{}" help:"The arguments, or - to read them from standard input."`
+	Image     string `placeholder:"FILE" help:"Save the picture there."`
+	Chat      string `placeholder:"ID" default:"default" help:"The chat whose session is meant."`
+}
+
+func (c callCommand) Run(ctx context.Context, g *globals) error {
+	daemon, err := g.client()
+	if err != nil {
+		return err
+	}
+	daemon.Header.Set("X-Chat-Id", c.Chat)
+	arguments := []byte(c.Arguments)
+	if c.Arguments == "-" {
+		if arguments, err = io.ReadAll(os.Stdin); err != nil {
+			return err
+		}
+	}
+	data, failure := daemon.Raw(ctx, http.MethodPost, api.ToolPath(c.Tool), arguments)
+	if data == nil {
+		return failure
+	}
+	var reply map[string]any
+	if err := json.Unmarshal(data, &reply); err != nil {
+		return err
+	}
+	picture := takePicture(reply)
+	printJSON(reply)
+	if err := c.save(picture); err != nil {
+		return err
+	}
+	if failure != nil {
+		return errReported
+	}
+	return nil
+}
+
+// takePicture removes the image's data from a reply, where it would flood the terminal.
+func takePicture(reply map[string]any) string {
+	if observation, nested := reply["observation"].(map[string]any); nested {
+		reply = observation
+	}
+	image, _ := reply["image"].(map[string]any)
+	picture, _ := image["data"].(string)
+	delete(image, "data")
+	return picture
+}
+
+func (c callCommand) save(picture string) error {
+	if c.Image == "" {
+		return nil
+	}
+	if picture == "" {
+		fmt.Fprintf(os.Stderr, "The reply has no picture, so %s was not written.\n", c.Image)
+		return nil
+	}
+	data, err := base64.StdEncoding.DecodeString(picture)
+	if err == nil {
+		err = os.WriteFile(c.Image, data, 0o600)
+	}
+	if err != nil {
+		return fault.New(fault.InvalidArgument, "the call was made, but its picture was not saved: %v", err).WithRemedy("Give --image a file that can be written, and observe again.")
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"odin-computerd/internal/api"
+	"odin-computerd/internal/config"
+)
+
+type connectCommand struct{}
+
+// connectText takes the bridge's command line, its JSON, the URL and the command that makes a token.
+const connectText = `Connect an agent. Each way gives it the three tools and no operator's rights.
+
+Claude Code
+  claude mcp add odin-computer -- %[1]s
+
+Codex
+  codex mcp add odin-computer -- %[1]s
+
+Claude Desktop: add this to claude_desktop_config.json
+  %[2]s
+
+Open WebUI: under Admin Settings > External Tools, add a server of type MCP (Streamable HTTP)
+  URL     %[3]s
+  Bearer  the output of: %[4]s
+
+`
+
+// stdioServer is an entry of a client's mcpServers.
+type stdioServer struct {
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
+}
+
+func (connectCommand) Run(g *globals) error {
+	path, loaded, err := g.load()
+	if err != nil {
+		return err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	// The file is named, since clients start the bridge with another environment.
+	server := stdioServer{program, []string{"mcp", "--config", path}}
+	if loaded.Computer.Environment == config.Isolated {
+		server.Args = append(server.Args, "--enable")
+	}
+	servers := map[string]stdioServer{"odin-computer": server}
+	snippet, err := json.Marshal(map[string]any{"mcpServers": servers})
+	if err != nil {
+		return err
+	}
+	url := api.BaseURL(loaded.Web) + "/mcp"
+	g.print(map[string]any{"mcpServers": servers, "url": url}, func() {
+		fmt.Printf(connectText, commandLine(program, server.Args...), snippet, url, commandLine(program, "token", "create", "open-webui", "--config", path))
+	})
+	return nil
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:=+-]+$`)
+
+func commandLine(program string, arguments ...string) string {
+	words := append([]string{program}, arguments...)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/api"
+	"odin-computerd/internal/client"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/session"
+	"odin-computerd/internal/wire"
+)
+
+const (
+	demoFile = "note.txt"
+	demoNote = "Written by an agent, key by key.\nCafé, Straße, привет, 你好, 🙂\n"
+)
+
+type demoCommand struct{}
+
+func (demoCommand) Run(ctx context.Context, g *globals) error {
+	ctx, cancel := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
+	defer cancel()
+	path, loaded, err := g.load()
+	if err != nil {
+		return err
+	}
+	d := demo{ctx: ctx, daemon: client.New(loaded.Web), out: os.Stdout, began: time.Now()}
+	if g.JSON {
+		d.out = io.Discard
+	}
+	d.daemon.Header.Set("X-Chat-Id", "demo-"+strings.ToLower(rand.Text()))
+	stopDaemon, err := d.daemon.EnsureDaemon(ctx, "--config", path, "--enable")
+	if err != nil {
+		return err
+	}
+	defer stopDaemon()
+	export, content, err := d.run()
+	if err != nil {
+		return err
+	}
+	g.print(map[string]any{"export": export, "content": content}, func() {
+		fmt.Printf("\n%s has exactly the %d bytes that were typed:\n\n%s\nFor 24 hours, while a daemon runs: %s\n\n", export.Name, export.Size, content, export.URL)
+	})
+	return nil
+}
+
+// demo does what a model would, through the same routes.
+type demo struct {
+	ctx    context.Context
+	daemon *client.Client
+	out    io.Writer
+	began  time.Time
+}
+
+func (d demo) say(done string) {
+	fmt.Fprintf(d.out, "%5.1f s  %s\n", time.Since(d.began).Seconds(), done)
+}
+
+func (d demo) session(request session.SessionRequest) (session.SessionReply, error) {
+	return client.Call[session.SessionReply](d.ctx, d.daemon, api.ToolPath("computer_session"), request)
+}
+
+func (d demo) run() (*session.Export, string, error) {
+	started, err := d.session(session.SessionRequest{Operation: "start", App: "mousepad", Task: "The demo: write a note and save it"})
+	if fault.Is(err, fault.AppRequiresIsolated) {
+		return nil, "", fault.From(err).WithRemedy("The demo needs a configuration with computer.environment: isolated.")
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	defer func() {
+		d.ctx = context.WithoutCancel(d.ctx)
+		_, _ = d.session(session.SessionRequest{Operation: "stop"}) // its deadline ends it otherwise
+	}()
+	d.say("started a sandboxed desktop with Mousepad")
+	if err := d.writeNote(started.Observation); err != nil {
+		return nil, "", err
+	}
+	exported, err := d.session(session.SessionRequest{Operation: "export", Name: demoFile})
+	if err != nil {
+		return nil, "", err
+	}
+	link, err := url.Parse(exported.URL)
+	if err != nil {
+		return nil, "", err
+	}
+	// A public URL may have a prefix that only the proxy in front knows.
+	content, err := d.daemon.Raw(d.ctx, http.MethodGet, link.Path[strings.LastIndex(link.Path, "/api/"):], nil)
+	if err == nil && string(content) != demoNote {
+		err = fmt.Errorf("the saved file holds %q, not %q", content, demoNote)
+	}
+	d.say("exported the file")
+	return exported.Export, string(content), err
+}
+
+func (d demo) writeNote(seen *action.Observation) error {
+	const patienceMS = 20_000
+	for _, turn := range []struct {
+		done   string
+		expect action.ExpectType
+		steps  []action.Step
+	}{
+		{"typed a note and opened the Save dialog", action.DialogAppeared, []action.Step{{Op: action.Type, Text: new(demoNote)}, {Op: action.Key, Keys: "ctrl+s"}}},
+		{"saved it", action.WindowGone, []action.Step{{Op: action.Type, Text: new(wire.ExportFolder + "/" + demoFile + "\n")}}},
+	} {
+		if seen == nil {
+			return fault.New(fault.SessionClosed, "the session was paused or ended")
+		}
+		reply, err := client.Call[session.ActReply](d.ctx, d.daemon, api.ToolPath("computer_act"),
+			action.Act{ObservationID: seen.ObservationID, Steps: turn.steps, Expect: &action.Expect{Type: turn.expect, TimeoutMS: new(patienceMS)}})
+		switch {
+		case err != nil:
+			return err
+		case reply.Error != nil:
+			return reply.Error
+		case reply.Status != action.Verified:
+			return fmt.Errorf("the expectation %s did not hold", turn.expect)
+		}
+		d.say(turn.done)
+		seen = reply.Observation
+	}
+	return nil
+}

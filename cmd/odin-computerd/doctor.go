@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"odin-computerd/internal/doctor"
+	"odin-computerd/internal/x11/disposable"
+)
+
+type doctorCommand struct{}
+
+func (doctorCommand) Run(ctx context.Context, g *globals) error {
+	path, err := g.configPath()
+	if err != nil {
+		return err
+	}
+	report := doctor.Examine(ctx, doctor.Patient{ConfigPath: path, DesktopPrograms: disposable.Programs})
+	g.print(report, func() {
+		for _, finding := range report.Findings {
+			fmt.Printf("%-5s %-10s %s\n", finding.Level, finding.Check, finding.Message)
+			for line := range strings.Lines(finding.Remedy) {
+				fmt.Printf("%17s%s\n", "", strings.TrimSuffix(line, "\n"))
+			}
+		}
+	})
+	if !report.Healthy {
+		return errReported
+	}
+	return nil
+}

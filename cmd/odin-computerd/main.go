@@ -1,0 +1,126 @@
+// Command odin-computerd lets an AI agent see and drive a Linux desktop. Run it
+// with --help for its subcommands; each has its own file here.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/alecthomas/kong"
+
+	"odin-computerd/internal/client"
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/fault"
+)
+
+// version is set by the Makefile.
+var version = "development"
+
+// errReported ends a command that has already printed why it failed.
+var errReported = errors.New("failed")
+
+// globals are the flags that every command takes.
+type globals struct {
+	Config string `placeholder:"FILE" help:"The configuration file (default: odin/computer.yaml in $XDG_CONFIG_HOME)."`
+	JSON   bool   `help:"Print JSON instead of text."`
+}
+
+type commands struct {
+	globals
+
+	Serve   serveCommand   `cmd:"" group:"Run" help:"Run the daemon."`
+	MCP     mcpCommand     `cmd:"" group:"Run" help:"Speak MCP on standard input and output, starting a daemon if none runs."`
+	Demo    demoCommand    `cmd:"" group:"Run" help:"Write and save a note on a disposable desktop, and show the file."`
+	Call    callCommand    `cmd:"" group:"Run" help:"Make one tool call."`
+	Connect connectCommand `cmd:"" group:"Set up" help:"Show how to connect MCP clients."`
+	Doctor  doctorCommand  `cmd:"" group:"Set up" help:"Try each prerequisite, and name the remedy for what fails."`
+	Token   tokenCommand   `cmd:"" group:"Set up" help:"Create, list and revoke tokens."`
+	Version versionCommand `cmd:"" group:"Set up" help:"Print the version."`
+
+	Status    statusCommand    `cmd:"" group:"Supervise" help:"Show the daemon's state and its sessions."`
+	Enable    toggleCommand    `cmd:"" group:"Supervise" help:"Turn computer use on."`
+	Disable   toggleCommand    `cmd:"" group:"Supervise" help:"Turn computer use off, and stop every session."`
+	Pause     seizeCommand     `cmd:"" group:"Supervise" help:"Pause one session, or all."`
+	Stop      seizeCommand     `cmd:"" group:"Supervise" help:"Stop one session, or all."`
+	Resume    sessionCommand   `cmd:"" group:"Supervise" help:"Lift a pause, or let a stopped chat start again."`
+	Renew     sessionCommand   `cmd:"" group:"Supervise" help:"Give a session a whole deadline from now."`
+	Approve   sessionCommand   `cmd:"" group:"Supervise" help:"Let a waiting task have the desktop."`
+	Deny      sessionCommand   `cmd:"" group:"Supervise" help:"Turn a waiting task down."`
+	Recover   sessionCommand   `cmd:"" group:"Supervise" help:"Prove a quarantined session's input released."`
+	Reconcile reconcileCommand `cmd:"" group:"Supervise" help:"Lift a quarantine on your own word."`
+	Audit     auditCommand     `cmd:"" group:"Supervise" help:"Read and verify the audit trail."`
+
+	Worker workerCommand `cmd:"" hidden:""`
+}
+
+func main() {
+	var cli commands
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	parsed := kong.Parse(&cli, kong.Name("odin-computerd"), kong.Description("Lets an AI agent see and drive a Linux desktop."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(context.Background(), (*context.Context)(nil)))
+	err := parsed.Run(&cli.globals)
+	if err == nil {
+		return
+	}
+	if !errors.Is(err, errReported) {
+		cli.report(fault.From(err))
+	}
+	os.Exit(1)
+}
+
+func (g *globals) report(failure *fault.Error) {
+	if g.JSON {
+		printJSON(map[string]any{"error": failure})
+		return
+	}
+	fmt.Fprintf(os.Stderr, "odin-computerd: %s (%s)\n%s\n", failure.Message, failure.Code, failure.Remedy)
+}
+
+func printJSON(value any) {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // plain data, and nobody to tell if the output is closed
+}
+
+// print shows value as JSON, or has forPeople print it.
+func (g *globals) print(value any, forPeople func()) {
+	if g.JSON {
+		printJSON(value)
+	} else {
+		forPeople()
+	}
+}
+
+func (g *globals) configPath() (string, error) {
+	if g.Config == "" {
+		return config.DefaultPath()
+	}
+	return filepath.Abs(g.Config)
+}
+
+func (g *globals) load() (path string, loaded config.Config, err error) {
+	if path, err = g.configPath(); err == nil {
+		loaded, err = config.Load(path)
+	}
+	return path, loaded, err
+}
+
+// client finds the daemon even when the file has a mistake elsewhere: Pause and
+// Stop must not wait for it to be mended.
+func (g *globals) client() (*client.Client, error) {
+	path, loaded, err := g.load()
+	if err == nil {
+		return client.New(loaded.Web), nil
+	}
+	if web, found := config.SalvageSocket(path); found && client.New(web).Ping(context.Background()) == nil {
+		return client.New(web), nil
+	}
+	return nil, err
+}

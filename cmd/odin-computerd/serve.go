@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"odin-computerd/internal/api"
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/launcher"
+	"odin-computerd/internal/profile"
+	"odin-computerd/internal/session"
+	"odin-computerd/internal/store"
+)
+
+// replyPatience is how long the calls that a shutdown has interrupted get to deliver their receipts.
+const replyPatience = 500 * time.Millisecond
+
+type serveCommand struct {
+	Enable bool `help:"Turn computer use on for this run."`
+}
+
+func (c serveCommand) Run(ctx context.Context, g *globals) error {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // a log that nobody reads any more is no reason to die
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	if g.JSON {
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	}
+	live, err := openConfig(g)
+	if err != nil {
+		return err
+	}
+	web := live.Running().Web
+	claim, err := api.ClaimSocket(web)
+	if err != nil {
+		return err
+	}
+	defer claim.Close()
+	if _, err := config.OperatorToken(live.Path(), web); err != nil {
+		return err
+	}
+	manager, err := newManager(live, c.Enable)
+	if err != nil {
+		return err
+	}
+	server := api.New(manager, live, version)
+	err = errors.Join(serveUntil(ctx, server, web), manager.Close())
+	lastReplies, cancel := context.WithTimeout(context.Background(), replyPatience)
+	defer cancel()
+	_ = server.Shutdown(lastReplies) // whoever is left is cut off by our exit
+	return err
+}
+
+func openConfig(g *globals) (*config.Live, error) {
+	path, err := g.configPath()
+	if err != nil {
+		return nil, err
+	}
+	live, err := config.OpenLive(path)
+	if err != nil {
+		return nil, err
+	}
+	return live, live.Running().Unbuilt()
+}
+
+func newManager(live *config.Live, enable bool) (*session.Manager, error) {
+	programs, err := launcher.FindPrograms()
+	if err != nil {
+		return nil, err
+	}
+	running := live.Running()
+	sandbox := session.NewSandbox(programs, running.Computer)
+	return session.New(session.Options{
+		Config: live, Enable: enable, Version: version,
+		Apps: profile.NewCatalogue(running.Computer.Apps, sandbox.Sees), Sandbox: sandbox,
+		Local:     func(sudoUser string) launcher.Launcher { return launcher.NewLocal(programs, sudoUser) },
+		ExportURL: func(export store.Export) string { return api.ExportURL(running.Web, export) },
+	})
+}
+
+func serveUntil(ctx context.Context, server *api.Server, web config.Web) error {
+	remote, err := api.ListenTCP(web)
+	if err != nil {
+		return err
+	}
+	local, err := api.ListenLocal(web)
+	if err != nil {
+		return err
+	}
+	if api.Exposed(web) {
+		slog.Warn(api.ExposedWarning, "remedy", "set web.tls_cert and web.tls_key")
+	}
+	slog.Info("serving", "url", api.BaseURL(web), "socket", web.SocketPath(), "version", version)
+	failed := make(chan error, 2)
+	for _, listener := range []net.Listener{remote, local} {
+		go func() { failed <- server.Serve(listener) }()
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-failed:
+		return err
+	}
+}

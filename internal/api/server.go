@@ -1,0 +1,190 @@
+// Package api is the daemon's doors: MCP, the tools over HTTP, and the admin
+// routes. It establishes who is calling and leaves every decision to package
+// session. Make a Server with New and pass it listeners.
+package api
+
+import (
+	"log/slog"
+	"mime"
+	"net/http"
+	"net/url"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"odin-computerd/internal/argument"
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/session"
+	"odin-computerd/internal/spelling"
+	"odin-computerd/internal/store"
+)
+
+// The paths that clients build on.
+const (
+	AdminPath   = "/api/computer"
+	AttendPath  = "/api/attend"
+	toolsPath   = "/api/tools/"
+	exportsPath = "/api/exports/"
+)
+
+// Server answers on TCP and on the Unix socket alike.
+type Server struct {
+	*http.Server
+	manager *session.Manager
+	config  *config.Live
+	version string
+
+	tokensMu    sync.Mutex
+	knownTokens []config.Token
+}
+
+// route is one operation, as the router and the OpenAPI document both know it.
+type route struct {
+	method, path, summary string
+	description           string
+	request, reply        reflect.Type // nil if not JSON
+	public                bool
+	handle                http.HandlerFunc
+}
+
+// New returns a server that is not yet listening.
+func New(manager *session.Manager, live *config.Live, version string) *Server {
+	s := &Server{manager: manager, config: live, version: version, knownTokens: live.Running().Web.APITokens}
+	router := chi.NewRouter()
+	router.Use(s.checkOrigin)
+	guarded := router.With(s.authenticate)
+	for _, r := range s.routes() {
+		if r.public {
+			router.Method(r.method, r.path, r.handle)
+		} else {
+			guarded.Method(r.method, r.path, r.handle)
+		}
+	}
+	guarded.Post(toolsPath+"{name}", func(w http.ResponseWriter, r *http.Request) {
+		_, err := toolNamed(chi.URLParam(r, "name"))
+		fail(w, r, err)
+	})
+	router.NotFound(s.authenticate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fail(w, r, fault.New(fault.NotFound, "there is no such route").WithRemedy("GET /openapi.json lists the routes."))
+	})).ServeHTTP)
+	router.MethodNotAllowed(s.authenticate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fail(w, r, fault.New(fault.MethodNotAllowed, "this route does not take %s", r.Method))
+	})).ServeHTTP)
+	s.Server = &http.Server{
+		Handler: router, ConnContext: notePeer, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	return s
+}
+
+type health struct {
+	Status string `json:"status"`
+}
+
+func (s *Server) routes() []route {
+	m := s.manager
+	routes := []route{
+		{method: "GET", path: "/health", summary: "Whether the daemon answers", public: true, reply: reflect.TypeFor[health](),
+			handle: func(w http.ResponseWriter, _ *http.Request) { respond(w, outcome{reply: health{"healthy"}}) }},
+		{method: "GET", path: "/openapi.json", summary: "This document",
+			handle: func(w http.ResponseWriter, _ *http.Request) { respond(w, outcome{reply: s.openAPI()}) }},
+		{method: "POST", path: "/mcp", summary: "MCP over streamable HTTP, stateless", handle: s.mcpHandler()},
+		{method: "POST", path: AttendPath, summary: "Stay open, and end the chat's session when this request ends", handle: s.attend},
+		{method: "GET", path: exportsPath + "{id}/{signature}/{name}", summary: "Download an export by its signed link", public: true, handle: s.download},
+		admin("GET", "", "The daemon's state and its sessions", m.Status),
+		admin("POST", "/enabled", "Turn computer use on or off; off stops every session", m.SetEnabled),
+		admin("POST", "/pause", "Pause one session or all, until an operator resumes", m.Pause),
+		admin("POST", "/stop", "Stop one session or all, and bar their chats until an operator resumes", m.Stop),
+		admin("POST", "/resume", "Lift an operator's pause or stop", m.Resume),
+		admin("POST", "/renew", "Give a session a whole deadline from now", m.Renew),
+		admin("POST", "/approve", "Let a waiting task have the desktop", m.Approve),
+		admin("POST", "/deny", "Turn a waiting task down", m.Deny),
+		admin("POST", "/recover", "Prove a quarantined session's input released", m.Recover),
+		admin("POST", "/reconcile", "Lift a quarantine on the operator's word", m.Reconcile),
+	}
+	for _, t := range tools {
+		routes = append(routes, route{
+			method: "POST", path: toolsPath + t.name, summary: t.title, description: t.description, request: t.request, reply: t.reply,
+			handle: withBody(func(r *http.Request, body []byte) outcome { return t.call(r.Context(), m, callerOf(r.Context()), body) }),
+		})
+	}
+	return routes
+}
+
+func withBody(handle func(*http.Request, []byte) outcome) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if body, err := readBody(w, r); err != nil {
+			fail(w, r, err)
+		} else {
+			respond(w, handle(r, body))
+		}
+	}
+}
+
+func admin[Request, Reply any](method, path, summary string, do func(session.Caller, Request) (Reply, error)) route {
+	return route{
+		method: method, path: AdminPath + path, summary: summary, description: "Needs the admin scope.",
+		request: reflect.TypeFor[Request](), reply: reflect.TypeFor[Reply](),
+		handle: withBody(func(r *http.Request, body []byte) outcome {
+			caller := callerOf(r.Context())
+			var request Request
+			// A caller without the right learns that, and not what else is wrong.
+			if err := argument.Decode(body, &request); err != nil && caller.Require(config.ScopeAdmin) == nil {
+				return refusalOf("", err)
+			}
+			reply, err := do(caller, request)
+			if err != nil {
+				return refusalOf("", err)
+			}
+			return outcome{reply: reply}
+		}),
+	}
+}
+
+func toolNamed(name string) (tool, error) {
+	var names []string
+	for _, t := range tools {
+		if t.name == name {
+			return t, nil
+		}
+		names = append(names, t.name)
+	}
+	return tool{}, fault.New(fault.NotFound, "there is no tool %.64q", name).WithRemedy("The nearest is %s.", spelling.Nearest(name, names))
+}
+
+// ToolPath returns the route of a tool.
+func ToolPath(name string) string { return toolsPath + url.PathEscape(name) }
+
+func (s *Server) attend(w http.ResponseWriter, r *http.Request) {
+	// Only once the body is read does the server notice a client that leaves.
+	_, err := readBody(w, r)
+	if err == nil {
+		err = s.manager.StopWhenDone(r.Context(), callerOf(r.Context()), func() { _ = http.NewResponseController(w).Flush() })
+	}
+	if err != nil {
+		fail(w, r, err)
+	}
+}
+
+// ExportURL returns the signed link to an export. Its last part only names the download.
+func ExportURL(web config.Web, export store.Export) string {
+	return BaseURL(web) + exportsPath + export.ID + "/" + export.Signature + "/" + url.PathEscape(export.Name)
+}
+
+// download never lets a browser run what an agent wrote.
+func (s *Server) download(w http.ResponseWriter, r *http.Request) {
+	export, file, err := s.manager.OpenExport(chi.URLParam(r, "id"), chi.URLParam(r, "signature"))
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+	defer file.Close()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": export.Name}))
+	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	w.Header().Set("ETag", `"`+export.SHA256+`"`)
+	http.ServeContent(w, r, "", time.Time{}, file)
+}

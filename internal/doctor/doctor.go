@@ -1,0 +1,221 @@
+// Package doctor tries each prerequisite for real. Examine returns the findings;
+// a root cause hides the checks that depend on it.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"odin-computerd/internal/api"
+	"odin-computerd/internal/client"
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/launcher"
+	"odin-computerd/internal/private"
+	"odin-computerd/internal/profile"
+	"odin-computerd/internal/session"
+)
+
+// Level is how much a finding matters.
+type Level string
+
+// The levels. Only Fail keeps the product from working.
+const (
+	OK   Level = "ok"
+	Warn Level = "warn"
+	Fail Level = "fail"
+)
+
+// Finding is the result of one check. Check is a stable name.
+type Finding struct {
+	Check   string `json:"check"`
+	Level   Level  `json:"level"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+// Report is all the findings.
+type Report struct {
+	Healthy  bool      `json:"healthy"`
+	Findings []Finding `json:"findings"`
+}
+
+// Patient is what is examined.
+type Patient struct {
+	ConfigPath string
+	// DesktopPrograms are those that an isolated desktop needs, with the package of each.
+	DesktopPrograms map[string]string
+}
+
+type examination struct {
+	Patient
+	ctx      context.Context
+	config   config.Config
+	findings []Finding
+}
+
+// Examine provisions nothing, captures nothing and sends no input.
+func Examine(ctx context.Context, patient Patient) Report {
+	e := &examination{Patient: patient, ctx: ctx}
+	e.run()
+	return Report{!slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Level == Fail }), e.findings}
+}
+
+// require records a check that must pass, and reports whether it did.
+func (e *examination) require(check string, err error, format string, args ...any) bool {
+	finding := Finding{Check: check, Level: OK, Message: fmt.Sprintf(format, args...)}
+	if err != nil {
+		finding = Finding{check, Fail, err.Error(), fault.From(err).Remedy}
+	}
+	e.findings = append(e.findings, finding)
+	return err == nil
+}
+
+func (e *examination) warn(check, message, remedy string) {
+	e.findings = append(e.findings, Finding{check, Warn, message, remedy})
+}
+
+func (e *examination) run() {
+	var err error
+	if e.config, err = config.Load(e.ConfigPath); err == nil {
+		err = e.config.Unbuilt()
+	}
+	if !e.require("config", err, "%s (a missing file means the defaults)", e.ConfigPath) {
+		return
+	}
+	e.checkStorage()
+	e.checkDaemon()
+	programs, err := launcher.FindPrograms()
+	if !e.require("guardian", err, "%s", programs.Guardian) {
+		return
+	}
+	if e.config.Computer.Environment == config.Isolated {
+		e.checkIsolated(programs)
+	} else {
+		e.checkExisting(programs)
+	}
+}
+
+func (e *examination) checkStorage() {
+	dir, _, err := config.StorageDir(e.config.Computer)
+	if err == nil {
+		err = private.CheckOutsideInstallation(dir)
+	}
+	if err == nil {
+		err = private.CheckDir(dir)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		e.require("storage", nil, "%s will be made when computer use is enabled", dir)
+	} else {
+		e.require("storage", err, "%s", dir)
+	}
+}
+
+func (e *examination) checkDaemon() {
+	web := e.config.Web
+	if api.Exposed(web) {
+		e.warn("tls", api.ExposedWarning, "Set web.tls_cert and web.tls_key, or listen on 127.0.0.1.")
+	}
+	status, err := client.Call[session.Status](e.ctx, client.New(web), api.AdminPath, nil)
+	if fault.Is(err, fault.DaemonUnreachable) {
+		listener, err := api.ListenTCP(web)
+		if e.require("daemon", err, "not running; %s is free", web.Listen) {
+			listener.Close()
+		}
+		return
+	}
+	if !e.require("daemon", err, "running, version %s", status.Version) {
+		return
+	}
+	if !status.Enabled {
+		e.warn("enabled", "computer use is disabled", "Run `odin-computerd enable`.")
+	}
+	if len(status.PendingRestart) > 0 {
+		e.warn("restart", "saved changes are not in force: "+strings.Join(status.PendingRestart, ", "), "Restart the daemon.")
+	}
+}
+
+func (e *examination) checkIsolated(programs launcher.Programs) {
+	sandbox := session.NewSandbox(programs, e.config.Computer)
+	if !e.require("sandbox", sandbox.Check(e.ctx), "bubblewrap makes its namespaces") {
+		return
+	}
+	if limits := sandbox.Limits(); limits.Reason != "" {
+		e.warn("limits", "only the size of the workspace is certain to be capped: "+limits.Reason, "Run under systemd for caps on memory, CPU and tasks.")
+	} else {
+		e.require("limits", nil, "%s of memory, %d%% of a core, %d tasks", humanize.IBytes(uint64(limits.MemoryBytes)), limits.CPUPercent, limits.Tasks)
+	}
+	apps := profile.NewCatalogue(e.config.Computer.Apps, sandbox.Sees)
+	var missing []string
+	for _, program := range slices.Sorted(maps.Keys(e.DesktopPrograms)) {
+		if !apps.Has(program) {
+			missing = append(missing, e.DesktopPrograms[program])
+		}
+	}
+	var err error
+	if missing != nil {
+		err = fault.New(fault.DesktopUnavailable, "the desktop's programs are not all installed").
+			WithRemedy("Run `sudo apt-get install %s`, or `make run`.", strings.Join(missing, " "))
+	} else {
+		_, err = session.TryDesktop(e.ctx, sandbox, e.config.Computer)
+	}
+	e.require("desktop", err, "D-Bus, Xvfb, Openbox and the guardian start in the sandbox")
+	e.checkApps(apps)
+	e.checkFonts()
+}
+
+func (e *examination) checkApps(apps *profile.Catalogue) {
+	if installed := apps.Installed(); len(installed) > 0 {
+		e.require("apps", nil, "%s", strings.Join(installed, ", "))
+	} else {
+		e.warn("apps", "no application is installed", "Run `sudo apt-get install mousepad xterm`.")
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.config.Computer.Apps)) {
+		if _, err := apps.Find(name); err != nil {
+			e.warn("apps", err.Error(), fault.From(err).Remedy)
+		}
+	}
+}
+
+func (e *examination) checkFonts() {
+	for _, font := range []struct{ script, character, debianPackage string }{
+		{"CJK", "4e2d", "fonts-noto-cjk"}, {"emoji", "1f4a9", "fonts-noto-color-emoji"},
+	} {
+		if found, _ := exec.CommandContext(e.ctx, "fc-list", ":charset="+font.character, "file").Output(); len(found) == 0 {
+			e.warn("fonts", font.script+" text is typed exactly, but shows as boxes", "Run `sudo apt-get install "+font.debianPackage+"`.")
+		}
+	}
+}
+
+func (e *examination) checkExisting(programs launcher.Programs) {
+	computer := e.config.Computer
+	started, err := session.TryDesktop(e.ctx, launcher.NewLocal(programs, session.SudoUser(computer)), computer)
+	if fault.Is(err, fault.SessionBusy) {
+		e.require("desktop", nil, "a session is using %s", computer.Display)
+	} else {
+		var monitors []string
+		for _, source := range started.Sources {
+			monitors = append(monitors, fmt.Sprintf("%s (%d×%d)", source.ID, source.Width, source.Height))
+		}
+		e.require("desktop", err, "%s, with %s", computer.Display, strings.Join(monitors, ", "))
+	}
+	if blocker := started.Blocker; blocker != nil && blocker.Code == fault.UIDMismatch {
+		e.require("readiness", blocker, "")
+	} else if blocker != nil {
+		e.warn("readiness", blocker.Message, blocker.Remedy)
+	}
+	if computer.Consent == config.ConsentPreapproved {
+		e.warn("consent", "every task gets this desktop without asking", "Set computer.consent: ask, unless this is a lab.")
+	} else if !computer.RuntimeSudo {
+		e.warn("consent", "consent cannot restrain an agent that also has this user's shell: it could approve itself",
+			"Run the daemon as a service user of its own, with computer.runtime_sudo, and give agents only a token.")
+	}
+}
