@@ -1,0 +1,186 @@
+package rig
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// Token is the operator's token in every test daemon.
+const Token = "rig-0123456789abcdef0123456789abcdef"
+
+// Daemon is `odin-computerd serve` with its own folder and port. Its embedded
+// Client is the operator, in the chat "a".
+type Daemon struct {
+	Client
+	Dir, Config, Store string
+	// Credential, if set before Launch, runs the daemon as another user.
+	Credential *syscall.Credential
+
+	process *exec.Cmd
+	exited  chan struct{}
+}
+
+// Configure writes a configuration with the receiver as an application, and
+// starts nothing. The sections' keys replace its own.
+func Configure(t testing.TB, web, computer Obj) *Daemon {
+	t.Helper()
+	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	Must(t, probe.Close())
+	d := &Daemon{Dir: TempDir(t), Client: Client{T: t, URL: "http://" + probe.Addr().String(), HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
+		Header: http.Header{"Authorization": {"Bearer " + Token}, "X-Chat-Id": {"a"}}}}
+	d.Config, d.Store = filepath.Join(d.Dir, "computer.yaml"), filepath.Join(d.Dir, "store")
+	apps := Obj{"receiver": Obj{"command": []string{python, "-c", receiverSource, "/workspace/exports/" + receiverLog}}}
+	if own, given := computer["apps"].(Obj); given {
+		maps.Copy(apps, own)
+	}
+	sections := map[string]Obj{
+		"web":      {"listen": probe.Addr().String(), "socket": filepath.Join(d.Dir, "socket"), "api_token": Token},
+		"computer": {"enabled": true, "storage_dir": d.Store},
+	}
+	maps.Copy(sections["web"], web)
+	maps.Copy(sections["computer"], computer)
+	sections["computer"]["apps"] = apps
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	Must(t, encoder.Encode(sections))
+	Must(t, os.WriteFile(d.Config, text.Bytes(), 0o600))
+	t.Cleanup(func() {
+		d.Shutdown()
+		if log := d.Log(); t.Failed() {
+			t.Logf("the daemon's log ends:\n%s", log[max(0, len(log)-3000):])
+		}
+	})
+	return d
+}
+
+// Serve returns a running daemon.
+func Serve(t testing.TB, computer Obj) *Daemon {
+	t.Helper()
+	d := Configure(t, nil, computer)
+	d.Launch()
+	return d
+}
+
+// Isolated returns a daemon whose session runs the receiver, and its first observation.
+func Isolated(t testing.TB, computer Obj) (*Daemon, *Reply) {
+	t.Helper()
+	d := Serve(t, computer)
+	return d, d.Start("receiver")
+}
+
+// Command returns a subcommand with this daemon's configuration and a bare environment.
+func (d *Daemon) Command(arguments ...string) *exec.Cmd {
+	command := exec.Command(Program, append(arguments, "--config", d.Config)...)
+	command.Env, command.Dir = []string{"PATH=/usr/bin:/bin", "HOME=" + d.Dir}, "/"
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: d.Credential}
+	return command
+}
+
+// CLI runs a subcommand, and returns all that it printed and its exit status.
+func (d *Daemon) CLI(arguments ...string) (string, int) {
+	d.T.Helper()
+	command := d.Command(arguments...)
+	output, err := command.CombinedOutput()
+	if exit := new(exec.ExitError); !errors.As(err, &exit) {
+		Must(d.T, err)
+	}
+	return string(output), command.ProcessState.ExitCode()
+}
+
+// Launch starts the daemon, or starts it again, and waits until it answers.
+func (d *Daemon) Launch(arguments ...string) {
+	d.T.Helper()
+	log, err := os.OpenFile(filepath.Join(d.Dir, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	Must(d.T, err)
+	defer log.Close()
+	process, exited := d.Command(append([]string{"serve"}, arguments...)...), make(chan struct{})
+	process.Stdout, process.Stderr = log, log
+	Must(d.T, process.Start())
+	d.process, d.exited = process, exited
+	go func() {
+		_ = process.Wait()
+		close(exited)
+	}()
+	Eventually(d.T, "the daemon answers", true, func() bool {
+		if !d.Running() {
+			d.T.Fatal("the daemon exited")
+		}
+		_, err := d.Try("GET", "/health", nil)
+		return err == nil
+	})
+}
+
+// PID returns the daemon's process ID.
+func (d *Daemon) PID() int { return d.process.Process.Pid }
+
+// Running reports whether the daemon has been launched and has not ended.
+func (d *Daemon) Running() bool {
+	select {
+	case <-d.exited:
+		return false
+	default:
+		return d.process != nil
+	}
+}
+
+// Kill sends SIGKILL to the daemon alone, and waits for its end.
+func (d *Daemon) Kill() {
+	_ = d.process.Process.Kill()
+	<-d.exited
+}
+
+// Shutdown ends the daemon politely, and then whatever it leaves behind.
+func (d *Daemon) Shutdown() {
+	if !d.Running() {
+		return
+	}
+	family := Descendants(d.PID())
+	_ = d.process.Process.Signal(syscall.SIGTERM)
+	_ = d.process.Process.Signal(syscall.SIGCONT)
+	select {
+	case <-d.exited:
+	case <-time.After(patience):
+		d.T.Error("the daemon ignored SIGTERM")
+		d.Kill()
+	}
+	for _, process := range family {
+		process.Signal(syscall.SIGKILL)
+	}
+}
+
+// Log returns all that the daemon has logged.
+func (d *Daemon) Log() string {
+	log, _ := os.ReadFile(filepath.Join(d.Dir, "log"))
+	return string(log)
+}
+
+// Process returns the "daemon", or its one "worker" or "guardian".
+func (d *Daemon) Process(role string) Process {
+	d.T.Helper()
+	if role == "daemon" {
+		return inspect(d.PID())
+	}
+	var found []Process
+	Eventually(d.T, "processes in the role of "+role, 1, func() int {
+		found = nil
+		for _, process := range Descendants(d.PID()) {
+			if filepath.Base(process.Argv[0]) == role || len(process.Argv) > 1 && process.Argv[1] == role {
+				found = append(found, process)
+			}
+		}
+		return len(found)
+	})
+	return found[0]
+}

@@ -1,0 +1,89 @@
+// Package rig runs the built programs against real desktops, for the end-to-end
+// tests and the benchmarks. A package's TestMain calls Main. Then Isolated or
+// Attached gives a daemon with a session on the receiver, a GTK window that logs
+// what it gets.
+//
+// It imports nothing of the product, so that a renamed field fails a test.
+package rig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+)
+
+// patience bounds every wait. It is generous, since no test measures speed.
+const patience = 30 * time.Second
+
+// Program is the path of the built odin-computerd, in a folder that every user can read.
+var Program string
+
+// Main builds the programs, runs the tests and exits.
+func Main(m *testing.M) {
+	dir, err := os.MkdirTemp("", "odin-programs-")
+	if err == nil {
+		err = build(dir)
+	}
+	status := 1
+	if err == nil {
+		status = m.Run()
+	} else {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.RemoveAll(dir)
+	os.Exit(status)
+}
+
+func build(dir string) error {
+	Program = filepath.Join(dir, "odin-computerd")
+	for name, cgo := range map[string]string{"odin-computerd": "1", "guardian": "0"} {
+		command := exec.Command("go", "build", "-o", filepath.Join(dir, name), "odin-computerd/cmd/"+name)
+		command.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
+		if output, err := command.CombinedOutput(); err != nil {
+			return fmt.Errorf("building %s: %w\n%s", name, err, output)
+		}
+		if err := os.Chmod(filepath.Join(dir, name), 0o755); err != nil {
+			return err
+		}
+	}
+	return os.Chmod(dir, 0o755)
+}
+
+// Must fails the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Equal fails the test unless got is deeply equal to want.
+func Equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("%s:\n got %.600v\nwant %.600v", what, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
+	}
+}
+
+// Eventually polls until read returns want.
+func Eventually[T any](t testing.TB, what string, want T, read func() T) {
+	t.Helper()
+	got := read()
+	for deadline := time.Now().Add(patience); !reflect.DeepEqual(got, want) && time.Now().Before(deadline); got = read() {
+		time.Sleep(5 * time.Millisecond)
+	}
+	Equal(t, what, got, want)
+}
+
+// TempDir returns a folder with a path short enough for a socket.
+func TempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "odin-")
+	Must(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
+}
