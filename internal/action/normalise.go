@@ -55,7 +55,7 @@ func (s shape) check(what string, value any, common ...string) error {
 		}
 	}
 	for _, set := range s.needs {
-		if slices.Equal(set, given) {
+		if slices.Equal(slices.Sorted(slices.Values(set)), slices.Sorted(slices.Values(given))) {
 			return nil
 		}
 	}
@@ -84,7 +84,7 @@ func ParseAct(data []byte) (Act, error) {
 	if err := argument.Decode(data, &act); err != nil {
 		return act, err
 	}
-	ids := []string{act.ActionID}
+	var ids []string
 	for i := range act.Steps {
 		step := &act.Steps[i]
 		what := fmt.Sprintf("steps[%d] (%s)", i, step.Op)
@@ -95,8 +95,8 @@ func ParseAct(data []byte) (Act, error) {
 			return act, fault.From(err).About(what)
 		}
 		if step.ActionID != "" && slices.Contains(ids, step.ActionID) {
-			return act, fault.New(fault.InvalidArgument, "%s repeats an action_id of this act", what).
-				WithRemedy("Give the act and each step its own action_id, or none.")
+			return act, fault.New(fault.InvalidArgument, "%s repeats an action_id of another step", what).
+				WithRemedy("Give each step its own action_id, or none.")
 		}
 		ids = append(ids, step.ActionID)
 	}

@@ -5,41 +5,52 @@ import (
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/store"
 )
 
 // Approve lets a waiting task have the desktop, and returns once it has it.
 func (m *Manager) Approve(caller Caller, request Named) (View, error) {
-	return m.decide(caller, "approve", request.SessionID, true, func(s *session) {
-		s.setState(action.Starting)
-		m.expireIn(s, startPatience+m.computer.SessionDeadline)
-		m.beginBringUp(s, nil)
-	})
-}
-
-// Deny ends a waiting task, which has seen nothing.
-func (m *Manager) Deny(caller Caller, request Named) (View, error) {
-	return m.decide(caller, "deny", request.SessionID, false, func(s *session) { m.beginEnd(s, caller.Owner, reasonDenied) })
-}
-
-func (m *Manager) decide(caller Caller, command, id string, grants bool, apply func(*session)) (View, error) {
-	return m.operate(caller, command, id, grants, func(s *session) error {
-		m.mu.Lock()
-		err := m.checkLive(s)
-		if err == nil && s.State != action.AwaitingConsent {
-			err = fault.New(fault.InvalidArgument, "session %s is %s, and awaits no consent", s.ID, s.State).
-				WithRemedy("Choose a waiting session from `odin-computerd status`; `odin-computerd stop` ends any other.")
-		}
+	return m.operate(caller, "approve", request.SessionID, true, func(s *session) error {
+		err := m.decide(s, func() {
+			s.setState(action.Starting)
+			m.expireIn(s, startPatience+m.computer.SessionDeadline)
+		})
 		if err == nil {
-			apply(s)
+			err = m.proceed(s, nil, store.Entry{Actor: caller.Owner, Event: "operator.approve"})
 		}
-		m.mu.Unlock()
 		if err != nil {
 			return err
 		}
-		m.Audit(caller.Owner, "operator."+command, s.ID, "")
 		m.awaitConsent(context.Background(), s, 0)
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		return s.failure
 	})
+}
+
+// Deny ends a waiting task, which has seen nothing.
+func (m *Manager) Deny(caller Caller, request Named) (View, error) {
+	return m.operate(caller, "deny", request.SessionID, false, func(s *session) error {
+		err := m.decide(s, func() { m.beginEnd(s, caller.Owner, reasonDenied) })
+		if err == nil {
+			m.awaitEnd(s)
+			m.Audit(caller.Owner, "operator.deny", s.ID, "")
+		}
+		return err
+	})
+}
+
+// decide applies a decision, under mu, to a session that waits for one.
+func (m *Manager) decide(s *session, apply func()) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := m.checkLive(s); err != nil {
+		return err
+	}
+	if s.State != action.AwaitingConsent {
+		return fault.New(fault.InvalidArgument, "session %s is %s, and awaits no consent", s.ID, s.State).
+			WithRemedy("Choose a waiting session from `odin-computerd status`; `odin-computerd stop` ends any other.")
+	}
+	apply()
+	return nil
 }

@@ -35,15 +35,10 @@ func (m *Manager) start(ctx context.Context, caller Caller, request SessionReque
 		return nil, err
 	}
 	if fresh {
-		if err := m.save(s, store.Entry{Actor: caller.Owner, Event: "session.requested", Detail: fmt.Sprintf("%s chat %q", s.Environment, s.Chat)}); err != nil {
-			m.end(s, byDaemon, reasonStartFailed)
+		entry := store.Entry{Actor: caller.Owner, Event: "session.requested", Detail: fmt.Sprintf("%s chat %q", s.Environment, s.Chat)}
+		if err := m.proceed(s, app, entry); err != nil {
 			return nil, err
 		}
-		m.mu.Lock()
-		if s.State == action.Starting {
-			m.beginBringUp(s, app)
-		}
-		m.mu.Unlock()
 	}
 	m.awaitConsent(ctx, s, request.WaitS)
 	m.mu.Lock()
@@ -131,10 +126,17 @@ func (m *Manager) checkHolds(caller Caller) error {
 	return nil
 }
 
-// beginBringUp starts the session's worker in the background. The caller holds mu.
-func (m *Manager) beginBringUp(s *session, app *desktop.App) {
-	if s.ending() {
-		return
+// proceed records a request or an approval, and then starts the worker in the
+// background if the session is ready for one. What cannot be recorded is not granted.
+func (m *Manager) proceed(s *session, app *desktop.App, entry store.Entry) error {
+	if err := m.save(s, entry); err != nil {
+		m.end(s, byDaemon, reasonStartFailed)
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s.State != action.Starting || s.ending() || s.bringing != nil {
+		return nil
 	}
 	s.bringing = make(chan struct{})
 	go func() {
@@ -148,6 +150,7 @@ func (m *Manager) beginBringUp(s *session, app *desktop.App) {
 			}
 		}
 	}()
+	return nil
 }
 
 func (m *Manager) bringUp(s *session, app *desktop.App) error {

@@ -76,7 +76,7 @@ func (s *Store) moveHead(head link) {
 	s.head = head
 	file, err := os.OpenFile(filepath.Join(s.dir, headFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err == nil {
-		_, err = fmt.Fprintf(file, "%020d %s\n", head.seq, head.hash)
+		_, err = fmt.Fprintf(file, "%20d %s\n", head.seq, head.hash)
 		file.Close()
 	}
 	if err != nil {

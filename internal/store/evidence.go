@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -28,7 +29,8 @@ type evidence struct {
 	dir      string
 	options  Options
 	incoming chan picture
-	closing  chan struct{}
+	closing  context.Context
+	stop     context.CancelFunc
 	closed   chan struct{}
 
 	kept  []keptPicture // oldest first
@@ -36,7 +38,8 @@ type evidence struct {
 }
 
 func openEvidence(dir string, options Options) (*evidence, error) {
-	e := &evidence{dir: dir, options: options, incoming: make(chan picture, evidenceBacklog), closing: make(chan struct{}), closed: make(chan struct{})}
+	e := &evidence{dir: dir, options: options, incoming: make(chan picture, evidenceBacklog), closed: make(chan struct{})}
+	e.closing, e.stop = context.WithCancel(context.Background())
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -80,7 +83,7 @@ func (e *evidence) run() {
 			e.keep(next)
 		case <-oldestExpires:
 			e.expire()
-		case <-e.closing:
+		case <-e.closing.Done():
 			for len(e.incoming) > 0 {
 				e.keep(<-e.incoming)
 			}
@@ -111,6 +114,6 @@ func (e *evidence) expire() {
 }
 
 func (e *evidence) close() {
-	close(e.closing)
+	e.stop()
 	<-e.closed
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -25,6 +26,8 @@ type Daemon struct {
 	Dir, Config, Store string
 	// Credential, if set before Launch, runs the daemon as another user.
 	Credential *syscall.Credential
+	// Wrapper, if set before Launch, is a command line that runs the daemon's.
+	Wrapper []string
 
 	process *exec.Cmd
 	exited  chan struct{}
@@ -106,6 +109,9 @@ func (d *Daemon) Launch(arguments ...string) {
 	Must(d.T, err)
 	defer log.Close()
 	process, exited := d.Command(append([]string{"serve"}, arguments...)...), make(chan struct{})
+	if d.Wrapper != nil {
+		process.Path, process.Args = d.Wrapper[0], slices.Concat(d.Wrapper, process.Args)
+	}
 	process.Stdout, process.Stderr = log, log
 	Must(d.T, process.Start())
 	d.process, d.exited = process, exited

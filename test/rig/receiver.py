@@ -42,7 +42,7 @@ class Receiver(Gtk.Window):
         notes = Gtk.TextView(wrap_mode=Gtk.WrapMode.CHAR)
         notes.get_accessible().set_name("notes")
         notes.get_buffer().connect("changed", self.on_text, "notes")
-        scroller = Gtk.ScrolledWindow(vexpand=True)
+        scroller = Gtk.ScrolledWindow(vexpand=True, overlay_scrolling=False)
         scroller.add(notes)
         password = self.field("password", visibility=False, text="swordfish")
         button = Gtk.Button(label="Send")
@@ -122,6 +122,7 @@ class Receiver(Gtk.Window):
 
 
 Gtk.Settings.get_default().props.gtk_cursor_blink = False
+Gtk.Settings.get_default().props.gtk_enable_animations = False
 Receiver(sys.argv[2] if len(sys.argv) > 2 else "Receiver")
 log("ready")
 Gtk.main()

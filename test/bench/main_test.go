@@ -1,0 +1,11 @@
+package bench_test
+
+import (
+	"testing"
+
+	"odin-computerd/test/rig"
+)
+
+type obj = rig.Obj
+
+func TestMain(m *testing.M) { rig.Main(m) }
