@@ -67,12 +67,12 @@ func (d demo) say(done string) {
 	fmt.Fprintf(d.out, "%5.1f s  %s\n", time.Since(d.began).Seconds(), done)
 }
 
-func (d demo) session(request session.SessionRequest) (session.SessionReply, error) {
-	return client.Call[session.SessionReply](d.ctx, d.daemon, api.ToolPath("computer_session"), request)
+func (d demo) session(request session.Request) (session.Reply, error) {
+	return client.Call[session.Reply](d.ctx, d.daemon, api.ToolPath("computer_session"), request)
 }
 
 func (d demo) run() (*session.Export, string, error) {
-	started, err := d.session(session.SessionRequest{Operation: "start", App: "mousepad", Task: "The demo: write a note and save it"})
+	started, err := d.session(session.Request{Operation: "start", App: "mousepad", Task: "The demo: write a note and save it"})
 	if fault.Is(err, fault.AppRequiresIsolated) {
 		return nil, "", fault.From(err).WithRemedy("The demo needs a configuration with computer.environment: isolated.")
 	}
@@ -81,13 +81,13 @@ func (d demo) run() (*session.Export, string, error) {
 	}
 	defer func() {
 		d.ctx = context.WithoutCancel(d.ctx)
-		_, _ = d.session(session.SessionRequest{Operation: "stop"}) // its deadline ends it otherwise
+		_, _ = d.session(session.Request{Operation: "stop"}) // its deadline ends it otherwise
 	}()
 	d.say("started a sandboxed desktop with Mousepad")
 	if err := d.writeNote(started.Observation); err != nil {
 		return nil, "", err
 	}
-	exported, err := d.session(session.SessionRequest{Operation: "export", Name: demoFile})
+	exported, err := d.session(session.Request{Operation: "export", Name: demoFile})
 	if err != nil {
 		return nil, "", err
 	}

@@ -64,7 +64,7 @@ const actTool = "computer_act"
 var tools = []tool{
 	{
 		name: "computer_session", title: "Desktop session", description: sessionDescription,
-		request: reflect.TypeFor[session.SessionRequest](), reply: reflect.TypeFor[session.SessionReply](),
+		request: reflect.TypeFor[session.Request](), reply: reflect.TypeFor[session.Reply](),
 		call: func(ctx context.Context, m *session.Manager, caller session.Caller, arguments []byte) outcome {
 			reply := m.Session(ctx, caller, arguments)
 			return outcome{reply, reply.Error, reply.Observation}

@@ -18,7 +18,7 @@ import (
 const consentPatience = 5 * time.Minute
 
 // start returns the caller's live session, or a new one once it is up or awaits consent.
-func (m *Manager) start(ctx context.Context, caller Caller, request SessionRequest) (*session, error) {
+func (m *Manager) start(ctx context.Context, caller Caller, request Request) (*session, error) {
 	var app *desktop.App
 	var appErr error
 	if request.App != "" {

@@ -11,8 +11,8 @@ import (
 	"odin-computerd/internal/wire"
 )
 
-// SessionRequest is a request to computer_session.
-type SessionRequest struct {
+// Request is a request to computer_session.
+type Request struct {
 	Operation string `json:"operation" required:"true" enum:"start,status,launch,pause,resume,export,stop"`
 	SessionID string `json:"session_id,omitempty" maxLength:"128" doc:"Default: this chat's session"`
 	App       string `json:"app,omitempty" maxLength:"128" doc:"start, launch: one of capabilities.apps, such as mousepad, terminal, drawing, inkscape, writer"`
@@ -25,8 +25,8 @@ type SessionRequest struct {
 // longestWaitS keeps a call within what MCP clients allow.
 const longestWaitS = 50
 
-// SessionReply is the answer of computer_session.
-type SessionReply struct {
+// Reply is the answer of computer_session.
+type Reply struct {
 	*View
 	*Export
 	Replayed    bool                `json:"replayed,omitempty"`
@@ -35,8 +35,8 @@ type SessionReply struct {
 }
 
 // Session is the computer_session tool.
-func (m *Manager) Session(ctx context.Context, caller Caller, arguments []byte) (reply SessionReply) {
-	var request SessionRequest
+func (m *Manager) Session(ctx context.Context, caller Caller, arguments []byte) (reply Reply) {
+	var request Request
 	var s *session
 	err := m.admit(&caller, config.ScopeSession)
 	if err == nil {
@@ -60,7 +60,7 @@ func (m *Manager) Session(ctx context.Context, caller Caller, arguments []byte) 
 	return reply
 }
 
-func (m *Manager) perform(ctx context.Context, caller Caller, s *session, request SessionRequest, reply *SessionReply) (err error) {
+func (m *Manager) perform(ctx context.Context, caller Caller, s *session, request Request, reply *Reply) (err error) {
 	switch request.Operation {
 	case "status":
 		return m.status(ctx, s, request.WaitS)
@@ -120,7 +120,7 @@ func (m *Manager) pauseOrResume(caller Caller, s *session, operation string) err
 }
 
 // launch starts another application, at most once if it has an action ID.
-func (m *Manager) launch(ctx context.Context, caller Caller, s *session, request SessionRequest) (replayed bool, err error) {
+func (m *Manager) launch(ctx context.Context, caller Caller, s *session, request Request) (replayed bool, err error) {
 	if request.App == "" {
 		return false, fault.New(fault.InvalidArgument, "launch needs app").WithRemedy("Give one of capabilities.apps.")
 	}

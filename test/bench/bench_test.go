@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/jezek/xgb"
 	"github.com/kbinani/screenshot"
 
 	"odin-computerd/test/rig"
@@ -67,6 +69,7 @@ func samePixels(a, b image.Image) bool {
 func BenchmarkObserveAfterASmallChange(b *testing.B) {
 	d, seen, desk, receiver := rig.Attached(b, nil)
 	b.Setenv("DISPLAY", desk.Display)
+	xgb.Logger.SetOutput(io.Discard) // it remarks on the missing Xauthority at every capture
 	d.Do(seen, rig.Type(prose[:1200]))
 	all := timings{}
 	for i := range rounds {

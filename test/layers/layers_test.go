@@ -1,0 +1,90 @@
+// Package layers_test keeps the architecture as docs/architecture.md describes it.
+package layers_test
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"odin-computerd/internal/fault"
+)
+
+const module = "odin-computerd/"
+
+// rows lists the packages under internal/ from the top. None imports from a row above its own.
+var rows = [][]string{
+	{"doctor", "client"},
+	{"api"},
+	{"session", "profile"},
+	{"worker", "guardian"},
+	{"store", "launcher"},
+	backEnds,
+	{"wire", "ledger"},
+	{"desktop"},
+	{"action", "argument", "keymap", "frame", "config", "private", "proc", "fault", "geom", "spelling"},
+}
+
+var backEnds = []string{"x11", "atspi"}
+
+func goList(t *testing.T, arguments ...string) []string {
+	t.Helper()
+	output, err := exec.Command("go", append([]string{"list"}, arguments...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+func topFolder(path string) (string, bool) {
+	rest, internal := strings.CutPrefix(path, module+"internal/")
+	name, _, _ := strings.Cut(rest, "/")
+	return name, internal
+}
+
+func rowOf(name string) int {
+	return slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, name) })
+}
+
+func TestNoPackageImportsFromAbove(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"internal/...") {
+		paths := strings.Fields(line)
+		importer, _ := topFolder(paths[0])
+		if rowOf(importer) < 0 {
+			t.Errorf("%s has no row", importer)
+		}
+		for _, path := range paths[1:] {
+			imported, internal := topFolder(path)
+			if internal && (rowOf(imported) < rowOf(importer) || slices.Contains(backEnds, imported) && imported != importer) {
+				t.Errorf("%s imports %s", paths[0], path)
+			}
+		}
+	}
+}
+
+func TestTheGuardianHasNoHTTPSQLOrImageCode(t *testing.T) {
+	imports := goList(t, "-deps", module+"cmd/guardian")
+	if !slices.Contains(imports, module+"internal/ledger") {
+		t.Fatalf("these are not the guardian's imports: %v", imports)
+	}
+	for _, path := range imports {
+		for _, forbidden := range []string{"net/http", "database/", "image", "compress/", "os/exec", module + "internal/frame"} {
+			if strings.HasPrefix(path, forbidden) {
+				t.Errorf("the guardian imports %s", path)
+			}
+		}
+	}
+}
+
+func TestEveryCodeIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/errors.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, code := range fault.Codes() {
+		if !strings.Contains(string(page), "`"+string(code)+"`") {
+			t.Errorf("docs/errors.md lacks %s", code)
+		}
+	}
+}
