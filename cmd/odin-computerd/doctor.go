@@ -16,7 +16,7 @@ func (doctorCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	report := doctor.Examine(ctx, doctor.Patient{ConfigPath: path, DesktopPrograms: disposable.Programs})
+	report := examine(ctx, path)
 	g.print(report, func() {
 		for _, finding := range report.Findings {
 			fmt.Printf("%-5s %-10s %s\n", finding.Level, finding.Check, finding.Message)
@@ -29,4 +29,8 @@ func (doctorCommand) Run(ctx context.Context, g *globals) error {
 		return errReported
 	}
 	return nil
+}
+
+func examine(ctx context.Context, configPath string) doctor.Report {
+	return doctor.Examine(ctx, doctor.Patient{ConfigPath: configPath, DesktopPrograms: disposable.Programs})
 }

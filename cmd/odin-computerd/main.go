@@ -41,6 +41,7 @@ type commands struct {
 	Token   tokenCommand   `cmd:"" group:"Set up" help:"Create, list and revoke tokens."`
 	Version versionCommand `cmd:"" group:"Set up" help:"Print the version."`
 
+	Panel     panelCommand     `cmd:"" group:"Supervise" help:"Print a link that signs you in to the panel, once."`
 	Status    statusCommand    `cmd:"" group:"Supervise" help:"Show the daemon's state and its sessions."`
 	Enable    toggleCommand    `cmd:"" group:"Supervise" help:"Turn computer use on."`
 	Disable   toggleCommand    `cmd:"" group:"Supervise" help:"Turn computer use off, and stop every session."`

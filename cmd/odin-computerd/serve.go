@@ -50,7 +50,7 @@ func (c serveCommand) Run(ctx context.Context, g *globals) error {
 	if err != nil {
 		return err
 	}
-	server := api.New(manager, live, version)
+	server := api.New(manager, live, version, func(ctx context.Context) any { return examine(ctx, live.Path()) })
 	err = errors.Join(serveUntil(ctx, server, web), manager.Close())
 	lastReplies, cancel := context.WithTimeout(context.Background(), replyPatience)
 	defer cancel()

@@ -4,6 +4,7 @@
 package api
 
 import (
+	"context"
 	"log/slog"
 	"mime"
 	"net/http"
@@ -24,10 +25,11 @@ import (
 
 // The paths that clients build on.
 const (
-	AdminPath   = "/api/computer"
-	AttendPath  = "/api/attend"
-	toolsPath   = "/api/tools/"
-	exportsPath = "/api/exports/"
+	AdminPath      = "/api/computer"
+	AttendPath     = "/api/attend"
+	PanelLinkRoute = "/panel-link" // under AdminPath
+	toolsPath      = "/api/tools/"
+	exportsPath    = "/api/exports/"
 )
 
 // Server answers on TCP and on the Unix socket alike.
@@ -36,6 +38,7 @@ type Server struct {
 	manager *session.Manager
 	config  *config.Live
 	version string
+	examine func(context.Context) any
 
 	tokensMu    sync.Mutex
 	knownTokens []config.Token
@@ -51,8 +54,9 @@ type route struct {
 }
 
 // New returns a server that is not yet listening.
-func New(manager *session.Manager, live *config.Live, version string) *Server {
-	s := &Server{manager: manager, config: live, version: version, knownTokens: live.Running().Web.APITokens}
+// Examine gives the doctor's report.
+func New(manager *session.Manager, live *config.Live, version string, examine func(context.Context) any) *Server {
+	s := &Server{manager: manager, config: live, version: version, examine: examine, knownTokens: live.Running().Web.APITokens}
 	router := chi.NewRouter()
 	router.Use(s.checkOrigin)
 	guarded := router.With(s.authenticate)
@@ -187,4 +191,10 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	w.Header().Set("ETag", `"`+export.SHA256+`"`)
 	http.ServeContent(w, r, "", time.Time{}, file)
+}
+
+// PanelLink signs its first visitor in to the panel.
+type PanelLink struct {
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expires_at"`
 }

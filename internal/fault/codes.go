@@ -18,6 +18,7 @@ const (
 	AuditBroken          Code = "audit_broken"
 	AwaitingConsent      Code = "awaiting_consent"
 	ComputerDisabled     Code = "computer_disabled"
+	ConfigConflict       Code = "config_conflict"
 	ConsentDenied        Code = "consent_denied"
 	ConsentTimeout       Code = "consent_timeout"
 	DaemonUnreachable    Code = "daemon_unreachable"
@@ -37,6 +38,8 @@ const (
 	OperatorStopped      Code = "operator_stopped"
 	OutOfBounds          Code = "out_of_bounds"
 	PathUnchanged        Code = "path_unchanged"
+	PreconditionRequired Code = "precondition_required"
+	RateLimited          Code = "rate_limited"
 	ReadBackMismatch     Code = "read_back_mismatch"
 	SessionBusy          Code = "session_busy"
 	SessionClosed        Code = "session_closed"
@@ -84,6 +87,7 @@ var kinds = map[Code]kind{
 	AuditBroken:          {409, AskOperator, "Trust only the entries before that one. Keep a copy of the store, and find out who could write to it."},
 	AwaitingConsent:      {409, AskOperator, "Ask the user to approve the session, then wait for it with computer_session status and wait_s." + noOtherRoute},
 	ComputerDisabled:     {403, AskOperator, "Ask the operator to run `odin-computerd enable`." + noOtherRoute},
+	ConfigConflict:       {412, AskOperator, "Load the saved configuration again, and make your changes on that."},
 	ConsentDenied:        {403, Stop, "The user declined. Tell them what you could not do." + noOtherRoute},
 	ConsentTimeout:       {403, AskOperator, "Ask the user to be ready to approve, then start again." + noOtherRoute},
 	DaemonUnreachable:    {503, AskOperator, "Start the daemon with `odin-computerd serve`, giving it the same --config."},
@@ -107,6 +111,8 @@ var kinds = map[Code]kind{
 	OutsideSource:        {409, Observe, "Observe the source that shows the focused window, or use a focus step on a window of this one." + noOtherRoute},
 	PathUnchanged:        {409, Observe, "Check the tool and colour in the new picture, or set ignore_pixels if no trace is expected." + noOtherRoute},
 	ProcessUnreadable:    {403, AskOperator, "Focus a local application, or ask the operator to let the worker see this one in /proc." + noOtherRoute},
+	PreconditionRequired: {428, FixArguments, "Send the ETag of GET /api/computer/config as If-Match."},
+	RateLimited:          {429, AskOperator, "Wait a minute, or sign in with a link from `odin-computerd panel`."},
 	ReadBackMismatch:     {409, Observe, "Look at what the field holds now before you go on." + noOtherRoute},
 	ScreenLocked:         {409, AskOperator, "Ask the user to unlock the screen." + noOtherRoute},
 	SessionBusy:          {409, Observe, "Wait for the running call to answer, then observe." + noOtherRoute},
