@@ -28,10 +28,14 @@ type activity struct {
 	pinged      uint32    // the serial of the last ping
 	ponged      uint32    // and of the last one answered
 	created     map[xproto.Window]time.Time
+	fixtures    map[xproto.Window]bool
 }
 
 func newActivity() *activity {
-	return &activity{rearm: make(chan struct{}, 1), changed: make(chan struct{}, 1), created: map[xproto.Window]time.Time{}}
+	return &activity{
+		rearm: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		created: map[xproto.Window]time.Time{}, fixtures: map[xproto.Window]bool{},
+	}
 }
 
 func poke(signal chan struct{}) {
@@ -54,6 +58,8 @@ func (a *activity) onEvent(packet []byte) {
 			a.ponged = a.pinged
 			poke(a.changed)
 		}
+	case xproto.UnmapNotify:
+		delete(a.fixtures, xproto.UnmapNotifyEventNew(packet).(xproto.UnmapNotifyEvent).Window)
 	case xproto.CreateNotify:
 		if event := xproto.CreateNotifyEventNew(packet).(xproto.CreateNotifyEvent); !event.OverrideRedirect {
 			a.forgetOldWindows()
@@ -127,7 +133,9 @@ func (d *Desktop) watchActivity() error {
 		return err
 	}
 	go d.keepDamageArmed(watch)
-	return xproto.ChangeWindowAttributesChecked(d.x, d.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify}).Check()
+	// Qt sends its pongs to those who watch the root itself, and others to those who watch its children.
+	const mask = xproto.EventMaskStructureNotify | xproto.EventMaskSubstructureNotify
+	return xproto.ChangeWindowAttributesChecked(d.x, d.root, xproto.CwEventMask, []uint32{mask}).Check()
 }
 
 // keepDamageArmed asks for the next report after each one. A still screen costs

@@ -186,17 +186,3 @@ func (c *conn) focusSurface(focus xproto.Window, pointer *xproto.QueryPointerRep
 	}
 	return 0
 }
-
-// requestGrabProbe asks for the keyboard with a time so old that the request
-// fails either way, and unnoticed by others. How it fails tells whether some
-// client has the keyboard.
-func (c *conn) requestGrabProbe() func() (grabbed bool, err error) {
-	const longAgo = 1
-	cookie := xproto.GrabKeyboard(c.x, false, c.root, longAgo, xproto.GrabModeAsync, xproto.GrabModeAsync)
-	// After weeks without a grab the time can wrap into the valid range.
-	xproto.UngrabKeyboard(c.x, xproto.TimeCurrentTime)
-	return func() (bool, error) {
-		reply, err := cookie.Reply()
-		return err == nil && reply.Status == xproto.GrabStatusAlreadyGrabbed, err
-	}
-}

@@ -1,6 +1,7 @@
 package x11
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/keymap"
+	"odin-computerd/internal/x11/xkb"
 )
 
 // Desktop watches an X display. It implements desktop.Desktop, and
@@ -34,7 +36,7 @@ func Open(address Address) (*Desktop, error) {
 	if d.conn, err = connect(address, d.activity.onEvent); err != nil {
 		return nil, err
 	}
-	return d, d.finishConnecting(d.refuseXwayland, d.initQueries, d.internAtoms, d.initCapture, d.watchActivity)
+	return d, d.finishConnecting(d.refuseXwayland, d.initQueries, d.internAtoms, d.initCapture, d.watchActivity, d.findFixtures)
 }
 
 func (d *Desktop) initQueries() (err error) {
@@ -69,7 +71,14 @@ func (d *Desktop) refuseXwayland() error {
 
 // Keymap implements desktop.Devices. It reads the XTEST keyboard's own map: the
 // core one is that of whichever keyboard was used last.
-func (d *Desktop) Keymap() (*keymap.Map, error) { return d.xkb.Map(d.xtest.keyboard) }
+func (d *Desktop) Keymap() (*keymap.Map, error) {
+	keys, err := d.xkb.Map(d.xtest.keyboard)
+	if errors.Is(err, xkb.ErrGroupMissing) {
+		return nil, fault.New(fault.Unsupported, "the active layout is loaded only on the person's own keyboard, and a key of ours would switch it off").
+			WithRemedy("Ask the user to switch to their first layout, or to load their layouts on every keyboard, as with `setxkbmap us,ru`. set_field needs no keys.")
+	}
+	return keys, err
+}
 
 // ButtonInput implements desktop.Devices. A press passes through the XTEST
 // pointer's map and then the core pointer's.

@@ -1,6 +1,7 @@
 package x11
 
 import (
+	"errors"
 	"fmt"
 	"hash/fnv"
 
@@ -26,15 +27,23 @@ func boundsOf(monitor randr.MonitorInfo) geom.Rect {
 	return geom.Rect{X: int(monitor.X), Y: int(monitor.Y), Width: int(monitor.Width), Height: int(monitor.Height)}
 }
 
-// layoutOf includes the time of the last change, since turning a monitor upside
-// down leaves its bounds as they were.
-func layoutOf(monitors *randr.GetMonitorsReply) uint32 {
-	digest := fnv.New32a()
-	fmt.Fprint(digest, monitors.Timestamp)
-	for _, monitor := range monitors.Monitors {
-		fmt.Fprint(digest, monitor.Name, boundsOf(monitor))
+// requestLayout asks for the monitors and their digest. That includes when they
+// were last set, since turning one upside down leaves its bounds as they were.
+func (c *conn) requestLayout() func() ([]randr.MonitorInfo, uint32, error) {
+	monitorsCookie, resourcesCookie := randr.GetMonitors(c.x, c.root, true), randr.GetScreenResourcesCurrent(c.x, c.root)
+	return func() ([]randr.MonitorInfo, uint32, error) {
+		reply, monitorsErr := monitorsCookie.Reply()
+		resources, resourcesErr := resourcesCookie.Reply()
+		if err := errors.Join(monitorsErr, resourcesErr); err != nil {
+			return nil, 0, err
+		}
+		digest := fnv.New32a()
+		fmt.Fprint(digest, resources.Timestamp, resources.ConfigTimestamp)
+		for _, monitor := range reply.Monitors {
+			fmt.Fprint(digest, monitor.Name, boundsOf(monitor))
+		}
+		return reply.Monitors, digest.Sum32(), nil
 	}
-	return digest.Sum32()
 }
 
 // requestSurfaceAt lets the server do the hit test, which honours shaped and

@@ -6,13 +6,16 @@ import (
 	"sync/atomic"
 
 	"github.com/jezek/xgb"
-	"github.com/jezek/xgb/randr"
 	"github.com/jezek/xgb/xproto"
 	"github.com/jezek/xgb/xtest"
 
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/geom"
+	"odin-computerd/internal/keymap"
+	"odin-computerd/internal/x11/xkb"
 )
+
+const pointerGrabbed desktop.Objection = "another program has taken the pointer"
 
 // Injector sends input through XTEST. It implements desktop.Injector.
 type Injector struct {
@@ -20,6 +23,7 @@ type Injector struct {
 	xtest  xtestPair
 	shared bool
 	others []uint16 // the devices, other than XTEST's, that feed the core pair
+	keymap xkb.MapWatch
 
 	// unexplained counts the presses that the server has seen since Watch, less ours.
 	unexplained atomic.Int64
@@ -36,6 +40,7 @@ func OpenInjector(address Address, shared bool) (*Injector, error) {
 		if isRawPress(packet) {
 			in.unexplained.Add(1)
 		}
+		in.keymap.OnEvent(packet)
 	})
 	if err != nil {
 		return nil, err
@@ -50,6 +55,9 @@ func (in *Injector) initXTest() (err error) {
 	if in.xtest, err = in.xtestDevices(); err != nil {
 		return err
 	}
+	if err := in.xkb.Watch(&in.keymap, in.xtest.keyboard); err != nil {
+		return err
+	}
 	// A window manager may grab the server until our button comes up.
 	return xtest.GrabControlChecked(in.x, true).Check()
 }
@@ -61,6 +69,7 @@ func (in *Injector) Watch() error {
 		return err
 	}
 	in.unexplained.Store(0)
+	in.keymap.Reset()
 	in.others, in.trail = nil, nil
 	for _, d := range devices {
 		if d.feedsCore() && !d.isXTest() {
@@ -78,11 +87,18 @@ func (in *Injector) Check(guard *desktop.Guard, ours []desktop.Input) (desktop.O
 	questions := []question{in.askForeign(ours)}
 	if guard != nil {
 		questions = append(questions, in.askLayout(guard.Layout), in.askFocus(guard.Focus))
+		// What we hold may itself have set off a grab, as Alt+Tab does.
+		mindGrabs := !guard.AllowGrab && len(ours) == 0
 		if guard.Hit != nil {
-			questions = append(questions, in.askHit(*guard.Hit, guard.At))
+			if questions = append(questions, in.askHit(*guard.Hit, guard.At)); mindGrabs {
+				questions = append(questions, askGrab(in.probePointer, pointerGrabbed))
+			}
 		}
 		if guard.Locks != nil {
-			questions = append(questions, in.askKeyboard(guard, ours))
+			if mindGrabs {
+				questions = append(questions, askGrab(in.probeKeyboard, desktop.KeyboardGrabbed))
+			}
+			questions = append(questions, in.askKeyboard(*guard.Locks))
 		}
 	}
 	verdicts := make([]func() (desktop.Objection, error), len(questions))
@@ -148,10 +164,10 @@ func (in *Injector) followTrail(at geom.Point) bool {
 
 func (in *Injector) askLayout(layout uint32) question {
 	return func() func() (desktop.Objection, error) {
-		cookie := randr.GetMonitors(in.x, in.root, true)
+		now := in.requestLayout()
 		return func() (desktop.Objection, error) {
-			monitors, err := cookie.Reply()
-			return objectIf(err == nil && layoutOf(monitors) != layout, desktop.LayoutChanged), err
+			_, digest, err := now()
+			return objectIf(err == nil && digest != layout, desktop.LayoutChanged), err
 		}
 	}
 }
@@ -186,24 +202,23 @@ func (in *Injector) askHit(want desktop.Placed, at geom.Point) question {
 	}
 }
 
-func (in *Injector) askKeyboard(guard *desktop.Guard, ours []desktop.Input) question {
+// askKeyboard passes over a new map on a desktop of our own, where we bind keys.
+func (in *Injector) askKeyboard(want keymap.State) question {
 	return func() func() (desktop.Objection, error) {
-		stateCookie := in.xkb.RequestState()
-		grabProbe := func() (bool, error) { return false, nil }
-		// What we hold may itself have set off a grab, as Alt+Tab does.
-		if !guard.AllowGrab && len(ours) == 0 {
-			grabProbe = in.requestGrabProbe()
-		}
+		cookie := in.xkb.RequestState()
 		return func() (desktop.Objection, error) {
-			state, stateErr := stateCookie.Reply()
-			grabbed, grabErr := grabProbe()
-			if err := errors.Join(stateErr, grabErr); err != nil {
-				return "", err
-			}
-			if grabbed {
-				return desktop.KeyboardGrabbed, nil
-			}
-			return objectIf(state != *guard.Locks, desktop.LocksChanged), nil
+			state, err := cookie.Reply()
+			return objectIf(err == nil && (state != want || in.shared && in.keymap.Changed()), desktop.LocksChanged), err
+		}
+	}
+}
+
+func askGrab(probe func() grabProbe, objection desktop.Objection) question {
+	return func() func() (desktop.Objection, error) {
+		answer := probe()
+		return func() (desktop.Objection, error) {
+			grabbed, err := answer()
+			return objectIf(grabbed, objection), err
 		}
 	}
 }

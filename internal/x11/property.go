@@ -15,7 +15,7 @@ const (
 )
 
 var atomNames = []string{
-	"WM_PROTOCOLS", "WM_STATE", "AT_SPI_BUS",
+	"WM_PROTOCOLS", "WM_STATE", "AT_SPI_BUS", "COMPOUND_TEXT",
 	"_NET_ACTIVE_WINDOW", "_NET_CLIENT_LIST", "_NET_SUPPORTING_WM_CHECK",
 	"_NET_WM_NAME", "_NET_WM_PING", "_NET_WM_WINDOW_TYPE",
 	"_NET_WM_STATE", "_NET_WM_STATE_MAXIMIZED_HORZ", "_NET_WM_STATE_MAXIMIZED_VERT",
@@ -68,10 +68,16 @@ func (d *Desktop) requestText(window xproto.Window, property xproto.Atom) func()
 			return ""
 		}
 		text := string(reply.Value[:reply.ValueLen])
-		if reply.Type == xproto.AtomString { // Latin-1, says the ICCCM
-			text, _ = charmap.ISO8859_1.NewDecoder().String(text)
+		switch reply.Type {
+		case xproto.AtomString: // Latin-1, says the ICCCM
+			text = decode(charmap.ISO8859_1, []byte(text))
+		case d.atoms["COMPOUND_TEXT"]:
+			text = decodeCompoundText([]byte(text))
 		}
-		return strings.ToValidUTF8(text, "\uFFFD")
+		if text = strings.ToValidUTF8(text, "\uFFFD"); reply.BytesAfter > 0 {
+			return strings.TrimSuffix(text, "\uFFFD") + "…" // the cut may have split a character
+		}
+		return text
 	}
 }
 

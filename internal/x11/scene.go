@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/jezek/xgb/dpms"
-	"github.com/jezek/xgb/randr"
 	"github.com/jezek/xgb/screensaver"
 	"github.com/jezek/xgb/xproto"
 
@@ -44,15 +43,15 @@ func (d *Desktop) Scene() (desktop.Scene, error) {
 }
 
 func (d *Desktop) requestMonitors() func() ([]desktop.Monitor, uint32, error) {
-	cookie, rootCookie := randr.GetMonitors(d.x, d.root, true), xproto.GetGeometry(d.x, xproto.Drawable(d.root))
+	layout, rootCookie := d.requestLayout(), xproto.GetGeometry(d.x, xproto.Drawable(d.root))
 	return func() ([]desktop.Monitor, uint32, error) {
-		reply, monitorsErr := cookie.Reply()
+		all, digest, monitorsErr := layout()
 		root, rootErr := rootCookie.Reply()
 		if err := errors.Join(monitorsErr, rootErr); err != nil {
 			return nil, 0, err
 		}
 		var monitors []desktop.Monitor
-		for _, monitor := range reply.Monitors {
+		for _, monitor := range all {
 			name, err := xproto.GetAtomName(d.x, monitor.Name).Reply()
 			if err != nil {
 				return nil, 0, err
@@ -61,7 +60,7 @@ func (d *Desktop) requestMonitors() func() ([]desktop.Monitor, uint32, error) {
 				monitors = append(monitors, desktop.Monitor{Name: name.Name, Bounds: bounds})
 			}
 		}
-		return monitors, layoutOf(reply), nil
+		return monitors, digest, nil
 	}
 }
 
@@ -94,7 +93,7 @@ func (d *Desktop) locked(scene desktop.Scene) bool {
 	for _, window := range scene.Stack {
 		covers := func(monitor desktop.Monitor) bool { return window.Outer.Covers(monitor.Bounds) }
 		if window.Kind == desktop.Popup && slices.ContainsFunc(scene.Monitors, covers) {
-			grabbed, _ := d.requestGrabProbe()() // a lost connection shows at the next request
+			grabbed, _ := d.probeKeyboard()() // a lost connection shows at the next request
 			return grabbed
 		}
 	}
@@ -144,6 +143,8 @@ func (d *Desktop) windows(children []xproto.Window, clients map[xproto.Window]xp
 			list = &hidden
 		case attributes.Class == xproto.WindowClassInputOnly:
 			kind = desktop.Unseen
+		case d.activity.isFixture(surface):
+			kind = desktop.Tooltip // like one, it is no menu and no application's window
 		case !managed && attributes.OverrideRedirect:
 			kind = desktop.Popup
 		}
@@ -185,7 +186,7 @@ func (d *Desktop) requestWindow(surface, client xproto.Window, kind desktop.Kind
 func (d *Desktop) refine(kind desktop.Kind, types []uint32, owned bool) desktop.Kind {
 	is := func(name string) bool { return slices.Contains(types, uint32(d.atoms["_NET_WM_WINDOW_TYPE_"+name])) }
 	switch {
-	case kind == desktop.Unseen:
+	case kind == desktop.Unseen || kind == desktop.Tooltip:
 		return kind
 	case is("TOOLTIP") || is("NOTIFICATION") || is("DND"):
 		return desktop.Tooltip

@@ -2,6 +2,7 @@ package xkb
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/jezek/xgb"
@@ -33,8 +34,13 @@ const (
 const (
 	getMapBody       = 24
 	controlsReply    = 92
+	groupCountAt     = 9
 	enabledControlAt = 56
 )
+
+// ErrGroupMissing means that the device lacks the active layout group. Its first
+// key would make the server switch the core keyboard to another, for good.
+var ErrGroupMissing = errors.New("the keyboard lacks the active layout group")
 
 // Map returns the map of an XInput keyboard with the core keyboard's state,
 // which is what a client decodes that device's next key by. It takes one round trip.
@@ -50,6 +56,9 @@ func (e *Extension) Map(device uint16) (*keymap.Map, error) {
 	locks, stateErr := stateCookie.locks()
 	if err := cmp.Or(mapErr, controlsErr, stateErr); err != nil {
 		return nil, fmt.Errorf("read the keyboard map: %w", err)
+	}
+	if locks.Group >= max(1, controlBytes[groupCountAt]) {
+		return nil, ErrGroupMissing
 	}
 	keyboard, err := decodeMap(mapBytes, controls(xgb.Get32(controlBytes[enabledControlAt:])))
 	if err != nil {

@@ -17,6 +17,7 @@ const extensionName = "XKEYBOARD"
 // Minor opcodes.
 const (
 	opUseExtension   = 0
+	opSelectEvents   = 1
 	opGetState       = 4
 	opLatchLockState = 5
 	opGetControls    = 6
@@ -33,6 +34,7 @@ const replyHeader = 32
 type Extension struct {
 	conn   *xgb.Conn
 	opcode uint8
+	event  uint8
 }
 
 // Init turns XKB on for the connection. It writes to xgb's unlocked global
@@ -50,7 +52,7 @@ func Init(c *xgb.Conn) (*Extension, error) {
 	if err := registerDeviceError(c); err != nil {
 		return nil, err
 	}
-	e := &Extension{conn: c, opcode: info.MajorOpcode}
+	e := &Extension{conn: c, opcode: info.MajorOpcode, event: info.FirstEvent}
 	const major, minor = 1, 0
 	reply, err := await(e.ask(opUseExtension, fields(major, minor)), replyHeader)
 	if err != nil {
