@@ -81,6 +81,15 @@ func (e *elements) find(id string, v *view) (desktop.Element, error) {
 	return e.handles[i].Element, nil
 }
 
+// checkReadable refuses a password before anything is sent, in the back end's own words.
+func (r *run) checkReadable(id string) error {
+	element, err := r.elements.find(id, r.view)
+	if err == nil && element.Password {
+		_, err = element.Node.Holds(r.ctx, "")
+	}
+	return err
+}
+
 // locate returns the point at which to click an element, where it is now.
 func (r *run) locate(id string) (geom.Point, error) {
 	element, err := r.elements.find(id, r.view)

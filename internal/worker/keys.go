@@ -11,6 +11,11 @@ import (
 	"odin-computerd/internal/keymap"
 )
 
+// holdWatchInterval is shorter than the time between two repeats of a key.
+const holdWatchInterval = 15 * time.Millisecond
+
+var selectAll, _ = keymap.ParseChord("ctrl+a")
+
 // keyboard is what the worker remembers of its keys from act to act.
 type keyboard struct {
 	spare   []uint8 // the keycodes that we may bind, least recently used first
@@ -49,13 +54,34 @@ func (r *run) chord(names string) (inputs, error) {
 		stroke, found = keys.Press(chord)
 	}
 	if !found {
-		return inputs{}, fault.New(fault.UnknownKey, "the keyboard's layout has no such key").WithRemedy("Use a menu or another shortcut instead.")
+		return inputs{}, noSuchKey(keys)
 	}
-	if !r.setup.Isolated && keys.ChangesLocks(stroke) {
-		return inputs{}, fault.New(fault.Unsupported, "those keys would change the person's layout or lock keys, or act on the display server").
-			WithRemedy("Leave the locks alone: a type step gets capitals and digits right whatever they are.")
+	in := inputsFor(stroke, keys)
+	return in, r.checkLocks(keys, in.list)
+}
+
+func noSuchKey(keys *keymap.Map) error {
+	refusal := fault.New(fault.UnknownKey, "the keyboard's layout has no such key")
+	// GTK would ignore the key in the letter's place, and the next steps would rely on it.
+	if _, latin := keys.Press(selectAll); !latin {
+		return refusal.WithRemedy("Use a menu, or ask the user to add a Latin layout beside this one: shortcuts need it, but it need not be active.")
 	}
-	return inputsFor(stroke, keys), nil
+	return refusal.WithRemedy("Use a menu or another shortcut instead.")
+}
+
+// checkLocks refuses inputs that, pressed in that order, would leave a trace on a person's keyboard.
+func (r *run) checkLocks(keys *keymap.Map, pressed []desktop.Input) error {
+	var stroke keymap.Stroke
+	for _, input := range pressed {
+		if !input.Button {
+			stroke = append(stroke, input.Code)
+		}
+	}
+	if r.setup.Isolated || !keys.ChangesLocks(stroke) {
+		return nil
+	}
+	return fault.New(fault.Unsupported, "those keys would change the person's layout or lock keys, or act on the display server").
+		WithRemedy("Leave the locks alone: a type step gets capitals and digits right whatever they are.")
 }
 
 // bind puts the symbols on spare keys, as many as there is room for, and returns the new map.
@@ -101,7 +127,7 @@ func (r *run) key(step action.Step, result *action.StepResult) error {
 			return err
 		}
 		if hold := milliseconds(step.HoldMS); hold > 0 {
-			err = r.whileHolding(in, nil, func() error { return r.sleep(hold) })
+			err = r.whileHolding(in, nil, func() error { return r.sleepHolding(hold) })
 		} else {
 			err = r.strike(guardian.Tap, in, nil, 1)
 		}
@@ -113,6 +139,29 @@ func (r *run) key(step action.Step, result *action.StepResult) error {
 		}
 	}
 	return nil
+}
+
+// sleepHolding ends early if the focus moves, since a held key repeats into whichever window has it.
+func (r *run) sleepHolding(duration time.Duration) error {
+	target, _ := r.start.Focused()
+	end := time.Now().Add(duration)
+	for time.Until(end) > holdWatchInterval {
+		// With a button down, the focus may be following our own click.
+		if held := r.sender.holding(); len(held) == 0 || slices.ContainsFunc(held, isButton) {
+			break
+		}
+		scene, err := r.desktop.Scene()
+		if err != nil {
+			return err
+		}
+		if focused, _ := scene.Focused(); !sameWindow(focused, target) {
+			return fault.New(fault.TargetChanged, "%s", desktop.FocusChanged)
+		}
+		if err := r.sleep(holdWatchInterval); err != nil {
+			return err
+		}
+	}
+	return r.sleep(time.Until(end))
 }
 
 // afterCommand follows a key, inside a step, that may have opened or closed a window.

@@ -94,6 +94,9 @@ func (w *worker) describe(v *view) wire.Seen {
 // listed returns the windows that an observation names. On a person's desktop,
 // one that the monitor does not show is none of the agent's business.
 func (w *worker) listed(v *view) (windows []desktop.Window) {
+	if v.scene.Blocker != "" && !w.setup.Isolated {
+		return nil
+	}
 	for _, window := range v.scene.Stack {
 		if window.Managed() && (w.setup.Isolated || !window.Outer.Intersect(v.monitor.Bounds).Empty()) {
 			windows = append(windows, window)

@@ -33,6 +33,16 @@ func (r *run) hit(p geom.Point) (desktop.Placed, error) {
 	return desktop.Placed{Surface: surface, Outer: window.Outer}, nil
 }
 
+// checkDrop looks at where a button will come up. Once it is down, there is no way back.
+func (r *run) checkDrop(onPicture geom.Point) error {
+	p := r.view.mapping.ToArea(onPicture)
+	surface, err := r.desktop.SurfaceAt(p)
+	if over, _ := r.scene.Find(surface); err != nil || over.Kind == desktop.Tooltip || sameCover(r.view.scene, r.scene, p, surface) {
+		return err
+	}
+	return fault.New(fault.TargetChanged, "another window is where the drag would end")
+}
+
 // approach readies a press at p. A tooltip that our own input raised there goes
 // away when the pointer moves.
 func (r *run) approach(p geom.Point) error {

@@ -28,6 +28,11 @@ func (r *run) prepare() (err error) {
 	if err := r.checkExpect(); err != nil {
 		return fault.From(err).About("expect")
 	}
+	if expect := r.request.Expect; expect != nil && expect.Element != "" {
+		if err := r.checkReadable(expect.Element); err != nil {
+			return fault.From(err).About("expect")
+		}
+	}
 	if r.request.OnlyWaits() {
 		return nil
 	}
@@ -85,9 +90,20 @@ func (r *run) checkStep(step action.Step, held []desktop.Input) ([]desktop.Input
 			return nil, err
 		}
 	}
+	if step.Op == action.Drag || step.Op == action.Move && slices.ContainsFunc(held, isButton) {
+		if err := r.checkDrop(step.Path()[len(step.Path())-1]); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.checkEdit(step); err != nil {
+		return nil, err
+	}
 	inputs, err := r.inputsOf(step)
 	if err != nil || len(inputs.list) == 0 {
 		return held, err
+	}
+	if err := r.checkJoinedKeys(held, inputs); err != nil {
+		return nil, err
 	}
 	down := slices.Contains(held, inputs.list[len(inputs.list)-1])
 	switch {
@@ -102,6 +118,29 @@ func (r *run) checkStep(step action.Step, held []desktop.Input) ([]desktop.Input
 		return slices.Concat(held, inputs.list), nil
 	}
 	return held, nil
+}
+
+// checkEdit finds out beforehand what would stop a step that replaces text halfway.
+func (r *run) checkEdit(step action.Step) (err error) {
+	switch step.Op {
+	case action.ReplaceRegion:
+		_, err = r.chord(selectAll.String())
+	case action.SetField:
+		err = r.checkReadable(step.Element)
+	}
+	return err
+}
+
+// checkJoinedKeys looks at the chord that a step's keys make with those that are held.
+func (r *run) checkJoinedKeys(held []desktop.Input, more inputs) error {
+	if len(held) == 0 {
+		return nil
+	}
+	keys, err := r.keymap()
+	if err != nil {
+		return err
+	}
+	return r.checkLocks(keys, slices.Concat(held, without(more.list, held)))
 }
 
 func without(inputs, unwanted []desktop.Input) []desktop.Input {
