@@ -98,8 +98,10 @@ func (h *hands) checkAndSend(request Request) (desktop.Objection, error) {
 	if request.Op == Move {
 		return "", h.send(events, nil)
 	}
+	if err := h.hold(request.Inputs); err != nil {
+		return "", err
+	}
 	for _, input := range request.Inputs {
-		h.hold(input)
 		events = append(events, desktop.Event{Input: input, Down: true})
 	}
 	if request.Op == Press {
@@ -113,10 +115,15 @@ func (h *hands) checkAndSend(request Request) (desktop.Objection, error) {
 }
 
 // hold writes the ledger ahead of a press.
-func (h *hands) hold(input desktop.Input) {
-	h.record.Mark(input, true)
-	h.held = append(h.held, input)
-	h.pressedAt[input] = proc.Uptime()
+func (h *hands) hold(inputs []desktop.Input) error {
+	if err := h.record.Mark(true, inputs...); err != nil {
+		return err
+	}
+	h.held = append(h.held, inputs...)
+	for _, input := range inputs {
+		h.pressedAt[input] = proc.Uptime()
+	}
+	return nil
 }
 
 // send delivers the events and then the releases, last pressed first, in one
@@ -126,19 +133,20 @@ func (h *hands) send(events []desktop.Event, releases []desktop.Input) error {
 		events = append(events, desktop.Event{Input: input})
 	}
 	down, err := h.injector.Send(events)
-	if err != nil {
+	if err != nil || len(releases) == 0 {
 		return err
 	}
+	var confirmed []desktop.Input
 	for _, input := range releases {
 		h.held = slices.DeleteFunc(h.held, func(other desktop.Input) bool { return other == input })
 		delete(h.pressedAt, input)
 		if slices.Contains(down, input) {
 			h.stuck = true
 		} else {
-			h.record.Mark(input, false)
+			confirmed = append(confirmed, input)
 		}
 	}
-	return nil
+	return h.record.Mark(false, confirmed...)
 }
 
 // release lets go of those inputs that we hold, and never of anyone else's.

@@ -43,6 +43,9 @@ type Setup struct {
 	// Recover is the Hello.Server of an earlier guardian of this session, whose
 	// input this one must first prove released.
 	Recover string
+	// Evict first ends the worker and guardian of this session that the ledger
+	// names: a stopped one could wake and press.
+	Evict bool
 }
 
 // Hello reports on the start. Unless Serving is set, the guardian then exits.

@@ -33,12 +33,28 @@ func Run(socket *os.File, connect Connect) error {
 		return Send(socket, failed(err))
 	}
 	defer record.Close()
-	hands, hello := takeOver(setup, record, connect)
+	hands, hello := takeOver(setup, workerOf(socket), record, connect)
 	if err := Send(socket, hello); err != nil || !hello.Serving {
 		return err
 	}
 	err = serve(socket, hands)
 	return errors.Join(err, hands.releaseAll())
+}
+
+// workerOf names the process that made the socket, or nobody if that has ended.
+// The parent alone will not do: an orphan's is some reaper, such as the person's
+// systemd, which recovery would then kill.
+func workerOf(socket *os.File) proc.Identity {
+	peer, err := unix.GetsockoptUcred(int(socket.Fd()), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return proc.Identity{}
+	}
+	worker, err := proc.Identify(int(peer.Pid))
+	// Asked afterwards, so that the pid had not changed hands.
+	if err != nil || os.Getppid() != int(peer.Pid) {
+		return proc.Identity{}
+	}
+	return worker
 }
 
 // endOnSignal turns a polite signal into the end of input, so that there is one

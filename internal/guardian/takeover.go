@@ -12,35 +12,52 @@ import (
 	"odin-computerd/internal/proc"
 )
 
-const killPatience = time.Second
+const (
+	killPatience = time.Second
+	// lockPatience is for a guardian that has the lock and is about to name itself or leave.
+	lockPatience = 500 * time.Millisecond
+	// endPatience is for a server that is exiting: it refuses connections before it is gone.
+	endPatience  = 2 * time.Second
+	pollInterval = 5 * time.Millisecond
+)
 
 func failed(err error) Hello { return Hello{Reason: err.Error(), Error: fault.From(err)} }
 
 // takeOver makes this process the display's one guardian, and releases what the
 // ledger says an earlier one left down.
-func takeOver(setup Setup, record *ledger.Ledger, connect Connect) (*hands, Hello) {
-	me, err := ledger.NewHolder(setup.Session, proc.Identity{})
+func takeOver(setup Setup, worker proc.Identity, record *ledger.Ledger, connect Connect) (*hands, Hello) {
+	began := time.Now()
+	me, err := ledger.NewHolder(setup.Session, worker)
+	if err == nil && setup.Evict {
+		err = evict(record, me)
+	}
+	if err != nil {
+		return nil, failed(err)
+	}
+	if hasEnded(setup.Recover, me) {
+		return nil, serverEnded()
+	}
+	found, locked, err := lock(record, me, setup)
 	if err != nil {
 		return nil, failed(err)
 	}
 	recovering := setup.Recover != ""
-	found, locked, err := lock(record, me, recovering)
-	if err != nil {
-		return nil, failed(err)
-	}
-	if recovering && hasEnded(setup.Recover, me) {
-		return nil, Hello{Released: true, Measured: true, Reason: "the display server has ended, and its input with it"}
-	}
 	if !locked && !recovering {
 		return nil, failed(fault.New(fault.SessionBusy, "another daemon's session is driving display %s", setup.Display).
 			WithRemedy("Wait for that session to end, or ask its operator to stop it."))
 	}
-	ours := locked && found.Condition == ledger.Whole && found.Holder.Session == me.Session
+	if !locked && !isAnothers(found, me) {
+		return nil, Hello{Reason: "a guardian that the ledger does not name still has its lock, and may be this session's"}
+	}
+	ours := found.Condition == ledger.Whole && found.Holder.Session == me.Session
 	injector, server, err := connect(setup)
-	if err != nil {
-		if ours && len(found.Down) == 0 {
-			return nil, Hello{Released: true, Reason: "the server had confirmed every release before it stopped answering"}
-		}
+	switch {
+	case err == nil:
+	case ours && len(found.Down) == 0:
+		return nil, Hello{Released: true, Reason: "the server had confirmed every release before it stopped answering"}
+	case recovering && until(began.Add(endPatience), func() bool { return hasEnded(setup.Recover, me) }):
+		return nil, serverEnded()
+	default:
 		return nil, failed(err)
 	}
 	me.Server = server
@@ -73,28 +90,55 @@ func takeOver(setup Setup, record *ledger.Ledger, connect Connect) (*hands, Hell
 	return h, hello
 }
 
-// lock reads the ledger under its lock, if that can be had. A recovery first
-// ends its own session's earlier processes: a stopped one could wake and press.
-func lock(record *ledger.Ledger, me ledger.Holder, recovering bool) (ledger.Contents, bool, error) {
+func serverEnded() Hello {
+	return Hello{Released: true, Measured: true, Reason: "the display server has ended, and its input with it"}
+}
+
+// evict ends the processes that the ledger names, if they are this session's.
+func evict(record *ledger.Ledger, me ledger.Holder) error {
 	found, err := record.Read()
-	if err != nil {
-		return found, false, err
-	}
-	if old := found.Holder; recovering && old.Session == me.Session && old.Boot == me.Boot {
+	if old := found.Holder; err == nil && old.Session == me.Session && old.Boot == me.Boot {
+		// The worker first, or it would start another guardian.
 		for _, process := range []proc.Identity{old.Worker, old.Guardian} {
-			if process == me.Worker {
-				continue
-			}
 			if err := process.Kill(killPatience); err != nil {
-				return found, false, fmt.Errorf("ending the earlier guardian or worker: %w", err)
+				return fmt.Errorf("ending the earlier guardian or worker: %w", err)
 			}
 		}
 	}
-	locked, err := record.TryLock()
-	if err == nil {
-		found, err = record.Read()
-	}
+	return err
+}
+
+// lock reads the ledger under its lock, if that can be had.
+func lock(record *ledger.Ledger, me ledger.Holder, setup Setup) (found ledger.Contents, locked bool, err error) {
+	until(time.Now().Add(lockPatience), func() bool {
+		if locked, err = record.TryLock(); err == nil {
+			found, err = record.Read()
+		}
+		if locked || err != nil || isAnothers(found, me) {
+			return true
+		}
+		if setup.Evict {
+			err = evict(record, me)
+		}
+		return err != nil
+	})
 	return found, locked, err
+}
+
+// until reports whether done came to hold by the deadline. It asks at least once.
+func until(deadline time.Time, done func() bool) bool {
+	for !done() {
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(pollInterval)
+	}
+	return true
+}
+
+// isAnothers reports whether another session's guardian accounts for the lock.
+func isAnothers(found ledger.Contents, me ledger.Holder) bool {
+	return found.Condition == ledger.Whole && found.Holder.Session != me.Session && found.Holder.Guardian.Alive()
 }
 
 func describe(found ledger.Contents) string {

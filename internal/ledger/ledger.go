@@ -2,9 +2,9 @@
 // Open it, Claim it, and then Mark each input before pressing it and after the
 // server has confirmed its release.
 //
-// The file is mapped, so a mark is in the kernel's keeping as soon as it is
-// made. It names the boot and the server, and so needs no fsync: after a power
-// cut it speaks of a server that is gone. Format 1, little-endian:
+// Each mark writes the whole file in one call, which also mends one that was
+// damaged or deleted. It names the boot and the server, and so needs no fsync:
+// after a power cut it speaks of a server that is gone. Format 1, little-endian:
 //
 //	  0  "ODINLDG1"
 //	  8  Holder
@@ -14,9 +14,9 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -35,6 +35,8 @@ const (
 	up, down = 0x00, 0xD0
 )
 
+var errDisplaced = errors.New("the ledger was replaced by another guardian's")
+
 // Holder says whose input the ledger records, and on which server.
 type Holder struct {
 	Boot     [36]byte
@@ -45,15 +47,14 @@ type Holder struct {
 }
 
 // NewHolder describes the calling process as the guardian of a session.
-func NewHolder(session string, server proc.Identity) (Holder, error) {
-	holder := Holder{Server: server}
+func NewHolder(session string, worker proc.Identity) (Holder, error) {
+	holder := Holder{Worker: worker}
 	copy(holder.Session[:], session)
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	if err != nil {
 		return holder, err
 	}
 	copy(holder.Boot[:], boot)
-	holder.Worker, _ = proc.Identify(os.Getppid()) // a worker that has ended needs no name
 	holder.Guardian, err = proc.Identify(os.Getpid())
 	return holder, err
 }
@@ -77,8 +78,8 @@ type Contents struct {
 
 // Ledger is the open file. Only the process that has its lock may write it.
 type Ledger struct {
-	file   *os.File
-	mapped []byte
+	file  *os.File
+	image []byte // what the file should hold, once claimed
 }
 
 // Open opens or creates the ledger, which must lie in a private folder.
@@ -131,31 +132,48 @@ func (l *Ledger) Claim(holder Holder, held []desktop.Input) error {
 		return err
 	}
 	binary.LittleEndian.PutUint32(data[sumAt:], crc32.ChecksumIEEE(data[:sumAt]))
-	for _, input := range held {
-		data[slotOf(input)] = down
-	}
-	// One write, which also makes a full disk fail here and not at a later mark.
-	if _, err := l.file.WriteAt(data, 0); err != nil {
-		return err
-	}
-	if err := l.file.Truncate(fileSize); err != nil {
-		return err
-	}
-	mapped, err := unix.Mmap(int(l.file.Fd()), 0, fileSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if err != nil {
-		return fmt.Errorf("mapping the ledger: %w", err)
-	}
-	l.mapped = mapped
-	return nil
+	l.image = data
+	return l.Mark(true, held...)
 }
 
-// Mark records one input as down or up. The ledger must have been claimed.
-func (l *Ledger) Mark(input desktop.Input, isDown bool) {
-	if isDown {
-		l.mapped[slotOf(input)] = down
-	} else {
-		l.mapped[slotOf(input)] = up
+// Mark records inputs as down or up. The ledger must have been claimed.
+func (l *Ledger) Mark(isDown bool, inputs ...desktop.Input) error {
+	for _, input := range inputs {
+		if l.image[slotOf(input)] = up; isDown {
+			l.image[slotOf(input)] = down
+		}
 	}
+	size, err := l.keepInPlace()
+	if err == nil {
+		_, err = l.file.WriteAt(l.image, 0)
+	}
+	if err == nil && size > fileSize {
+		err = l.file.Truncate(fileSize)
+	}
+	return err
+}
+
+// keepInPlace moves to the file at the ledger's path if that is no longer ours,
+// since recovery looks nowhere else. It returns the file's size.
+func (l *Ledger) keepInPlace() (int64, error) {
+	ours, err := l.file.Stat()
+	if err != nil {
+		return 0, err
+	}
+	if there, err := os.Lstat(l.file.Name()); err == nil && os.SameFile(ours, there) {
+		return ours.Size(), nil
+	}
+	fresh, err := Open(l.file.Name())
+	if err != nil {
+		return 0, err
+	}
+	if locked, err := fresh.TryLock(); !locked {
+		fresh.Close()
+		return 0, cmp.Or(err, errDisplaced)
+	}
+	l.file.Close()
+	l.file = fresh.file
+	return l.keepInPlace()
 }
 
 func slotOf(input desktop.Input) int {
@@ -166,9 +184,4 @@ func slotOf(input desktop.Input) int {
 }
 
 // Close gives up the lock. The record stays.
-func (l *Ledger) Close() error {
-	if l.mapped != nil {
-		_ = unix.Munmap(l.mapped) // fails only for memory that is not a mapping
-	}
-	return l.file.Close()
-}
+func (l *Ledger) Close() error { return l.file.Close() }

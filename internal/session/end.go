@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"odin-computerd/internal/action"
@@ -19,11 +20,13 @@ func (m *Manager) end(s *session, actor, reason string) {
 	m.mu.Lock()
 	m.beginEnd(s, actor, reason)
 	m.mu.Unlock()
-	m.awaitEnd(s)
+	m.await(context.Background(), s, func() bool { return !s.State.Live() })
 }
 
+// awaitEnd also waits for the last act's receipt, since the store may be closed next.
 func (m *Manager) awaitEnd(s *session) {
 	m.await(context.Background(), s, func() bool { return !s.State.Live() })
+	m.awaitFlight(s, func(f *flight) <-chan struct{} { return f.landed })
 }
 
 // beginEnd refuses all further work at once. The caller holds mu.
@@ -51,11 +54,12 @@ func (m *Manager) dismantle(s *session, reason string) (wire.Release, []action.C
 		return neverHeld(), endChecks(s, true)
 	}
 	var stopped wire.Stopped
+	var checks []action.Check
 	grace := time.Duration(0)
 	if s.Target.Server != "" {
 		var err error
 		if stopped, err = call(s.link, wire.Stop, haltPatience, wire.None{}); err == nil {
-			m.awaitReceipt(s)
+			m.awaitFlight(s, func(f *flight) <-chan struct{} { return f.answered })
 			if !s.isolated() {
 				grace = exitPatience
 			} else if reason == reasonDeadline {
@@ -70,19 +74,23 @@ func (m *Manager) dismantle(s *session, reason string) (wire.Release, []action.C
 		release = m.proveRelease(s)
 	}
 	gone := s.link.close(grace)
+	if !s.isolated() && gone && !release.Proven && !stopped.Release.Final {
+		checks = append(checks, action.Unmeasured(action.ProcessesEnded, "the worker has ended, but nothing shows that its guardian has"))
+	}
 	if s.isolated() && gone {
 		release = sandboxEnded()
 	}
-	return release, append(endChecks(s, gone), stopped.Checks...)
+	return release, slices.Concat(checks, endChecks(s, gone), stopped.Checks)
 }
 
-func (m *Manager) awaitReceipt(s *session) {
+// awaitFlight waits, bounded, until the act under way has reached a stage.
+func (m *Manager) awaitFlight(s *session, stage func(*flight) <-chan struct{}) {
 	m.mu.Lock()
 	flight := s.flight
 	m.mu.Unlock()
 	if flight != nil {
 		select {
-		case <-flight.answered:
+		case <-stage(flight):
 		case <-time.After(receiptPatience):
 		}
 	}

@@ -14,10 +14,10 @@ import (
 
 const (
 	eventRecover = "operator.recover"
-	// A display server that is just exiting refuses connections before it is seen to be gone.
+	// A recovery can itself be killed, or meet a worker that is still recovering.
 	secondOpinionDelay = 200 * time.Millisecond
-	firstRetryDelay    = time.Second
-	longestRetryDelay  = time.Minute
+	// retryDelay does not grow, since a person's key may be down all the while.
+	retryDelay = time.Second
 )
 
 // proveRelease runs a worker that does nothing but release what the session left held.
@@ -31,8 +31,6 @@ func (m *Manager) proveRelease(s *session) wire.Release {
 }
 
 func (m *Manager) tryRelease(s *session) wire.Release {
-	s.recovering.Lock()
-	defer s.recovering.Unlock()
 	target := s.Target
 	if target.Server == "" {
 		return neverHeld()
@@ -53,13 +51,16 @@ func (m *Manager) tryRelease(s *session) wire.Release {
 // keepReleasing frees the person's keys as soon as the server allows. The
 // quarantine stays until an operator has looked.
 func (m *Manager) keepReleasing(s *session) {
-	for delay := firstRetryDelay; ; delay = min(2*delay, longestRetryDelay) {
+	for !s.isolated() {
 		select {
 		case <-s.retrying.Done():
 			return
-		case <-time.After(delay):
+		case <-time.After(retryDelay):
 		}
-		if s.isolated() || m.tryRelease(s).Proven {
+		s.recovering.Lock()
+		done := s.retrying.Err() != nil || m.tryRelease(s).Proven
+		s.recovering.Unlock()
+		if done {
 			return
 		}
 	}
@@ -131,6 +132,8 @@ func (m *Manager) checkQuarantined(s *session) error {
 // Recover tries again to prove a quarantined session's input released.
 func (m *Manager) Recover(caller Caller, request Named) (View, error) {
 	return m.operate(caller, "recover", request.SessionID, false, func(s *session) error {
+		s.recovering.Lock()
+		defer s.recovering.Unlock()
 		m.mu.Lock()
 		closed := s.State == action.Closed
 		m.mu.Unlock()
@@ -145,10 +148,6 @@ func (m *Manager) Recover(caller Caller, request Named) (View, error) {
 			release = m.proveRelease(s)
 		} else if s.link != nil && !s.link.close(0) {
 			release = wire.Release{Reason: "the sandbox could not be ended"}
-		}
-		// An attestation that came meanwhile is not undone.
-		if !release.Proven && m.checkQuarantined(s) != nil {
-			return nil
 		}
 		m.conclude(s, release, m.checksAfterRecovery(s, release), caller.Owner, eventRecover, "tried")
 		if !release.Proven {
@@ -167,6 +166,9 @@ func Acknowledgment(sessionID string) string { return "release unverified " + se
 // cleanup certificate stay as uncertain as they were.
 func (m *Manager) Reconcile(caller Caller, request Attested) (View, error) {
 	return m.operate(caller, "reconcile", request.SessionID, true, func(s *session) error {
+		// An attempt under way has the display's ledger, which the next session needs.
+		s.recovering.Lock()
+		defer s.recovering.Unlock()
 		if err := m.checkQuarantined(s); err != nil {
 			return err
 		}

@@ -28,6 +28,7 @@ type run struct {
 	start   desktop.Scene // before the first step
 	clicked []int         // the processes whose windows we clicked; their menus are ours to use
 	sends   int           // requests that the guardian or an application has confirmed
+	earlier int           // those of them that belong to earlier steps
 	inDoubt bool          // one more may have been carried out
 	settled bool          // nothing has been sent since the screen was last seen still
 	waited  bool          // nothing has been sent since settling was last tried
@@ -112,15 +113,15 @@ func (r *run) steps() error {
 				return err
 			}
 		}
-		result, before := &r.results[i], r.sends
-		result.Status = action.Executed
+		result := &r.results[i]
+		result.Status, r.earlier = action.Executed, r.sends
 		err := r.step(step, result)
 		switch {
 		case err == nil:
 			continue
 		case r.inDoubt:
 			result.Status = action.Unknown
-		case r.sends > before || step.Op == action.Wait:
+		case r.sends > r.earlier || step.Op == action.Wait:
 			result.Status = action.Interrupted
 		default:
 			*result = r.request.Results(action.Skipped)[i]
@@ -259,8 +260,8 @@ func (r *run) send(request guardian.Request) (desktop.Objection, error) {
 	if err == nil && sendsInput {
 		r.sent()
 	}
-	// A press in doubt may have had an effect. So may a move, if it is all there is.
-	if errors.Is(err, errInDoubt) && (request.Op == guardian.Tap || request.Op == guardian.Press || sendsInput && r.sends == 0) {
+	// A press in doubt may have had an effect. So may a move, if it is all of its step.
+	if errors.Is(err, errInDoubt) && (request.Op == guardian.Tap || request.Op == guardian.Press || sendsInput && r.sends == r.earlier) {
 		r.inDoubt, r.settled, r.waited = true, false, false
 	}
 	if err == nil && reply.Stuck {

@@ -6,8 +6,11 @@ package worker
 import (
 	"context"
 	"io"
+	"math"
+	"os/signal"
 	"path/filepath"
 	"sync"
+	"syscall"
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
@@ -57,8 +60,8 @@ type worker struct {
 	running context.CancelCauseFunc // of the act or launch under way
 }
 
-// Run serves the daemon on conn until that closes or falls silent, and then
-// releases whatever is held.
+// Run serves the daemon on conn until that closes or falls silent, or a signal
+// asks to end, and then releases whatever is held.
 func Run(conn io.ReadWriteCloser, platform Platform) {
 	w := &worker{platform: platform, pipe: wire.Accept(conn), ready: make(chan struct{})}
 	handlers := wire.Handlers{}
@@ -72,9 +75,13 @@ func Run(conn io.ReadWriteCloser, platform Platform) {
 	wire.ListExports.Handle(handlers, started(w, w.listExports))
 	wire.Observe.HandleBody(handlers, w.observe)
 	wire.Export.HandleBody(handlers, w.export)
+	// The guardian may be dead or hung as well, and then only this process can release.
+	signalled, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(signalled, func() { w.pipe.Close() })
 	w.pipe.Serve(handlers)
 	if w.checkStarted() == nil {
-		w.interrupt(fault.New(fault.SessionClosed, "the daemon has gone"))
+		w.raiseFence(math.MaxInt, fault.New(fault.SessionClosed, "the daemon has gone"))
 		w.sender.close()
 	}
 }
@@ -186,6 +193,7 @@ func (w *worker) recover(setup wire.Setup) (wire.Release, error) {
 	if err != nil {
 		return wire.Release{}, err
 	}
+	guard.Evict = true
 	process, hello := startGuardian(w.platform.Guardian, guard)
 	if process != nil {
 		process.end()
