@@ -1,0 +1,219 @@
+package chaos
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"odin-computerd/test/rig"
+)
+
+// lane is one desktop with its daemon, which suffers one fault after another.
+type lane struct {
+	t           *testing.T
+	d           *rig.Daemon
+	receiver    rig.Receiver
+	receiverLog string
+	server      *witness
+	seen        *rig.Reply // an observation that may be acted on
+}
+
+func newLane(t *testing.T) *lane {
+	d, seen, desk, receiver := rig.Attached(t, rig.Obj{"evidence_ttl": 0})
+	return &lane{t, d, receiver, filepath.Join(desk.Dir, "Receiver.jsonl"), newWitness(t, desk.Display), seen}
+}
+
+// answer is a receipt, and what the server showed right after it came.
+type answer struct {
+	*rig.Reply
+	state
+}
+
+// trial is one fault under way.
+type trial struct {
+	*lane
+	fault
+	arguments rig.Obj
+	processes [len(roles)]rig.Process
+	answers   []answer
+
+	downAtFault bool
+	struckAt    time.Time
+	// runningAt is when the promise's clock starts: at the fault, or when one process runs again.
+	runningAt time.Time
+}
+
+func (l *lane) try(f fault) outcome {
+	// The pad flips at each press, which is no reason to refuse the next.
+	tr := &trial{lane: l, fault: f, arguments: rig.Obj{
+		"observation_id": l.seen.ObservationID, "steps": f.input.request(l.seen), "ignore_pixels": true,
+	}}
+	defer tr.explainFailure()
+	for role, name := range roles {
+		tr.processes[role] = l.d.Process(name)
+	}
+	// The receiver appends, so this only keeps its log short.
+	rig.Must(l.t, os.Truncate(l.receiverLog, 0))
+	l.server.reset()
+
+	first := make(chan answer, 1)
+	go func() { first <- tr.act() }()
+	tr.awaitInstant(first)
+	tr.strike()
+	time.Sleep(f.nap)
+	tr.revive()
+	if original := <-first; original.Reply != nil {
+		tr.answers = append(tr.answers, original)
+	} else if f.kind[daemon] == spared || f.kind[daemon] == syscall.SIGSTOP {
+		l.t.Fatal("the daemon lives, but the act got no reply")
+	}
+	tr.retry()
+	tr.regainSession()
+	tr.retry()
+	pressed := l.server.look()
+	rig.Must(l.t, pressed.err)
+	tr.judgeReceipts(tr.useDesktop(), pressed.presses)
+	return tr.judgeRelease()
+}
+
+// explainFailure also ends the victims, which the daemon may no longer know of.
+func (tr *trial) explainFailure() {
+	if !tr.t.Failed() {
+		return
+	}
+	tr.t.Logf("during %s; nap %s, revival %v", tr.fault, tr.nap, tr.revival)
+	for _, a := range tr.answers {
+		tr.t.Logf("answer: %.900s", a.Reply)
+	}
+	tr.processes[worker].Signal(syscall.SIGKILL)
+	tr.processes[guardian].Signal(syscall.SIGKILL)
+}
+
+// act returns no Reply if none came.
+func (tr *trial) act() answer {
+	reply, err := tr.d.Try("POST", "/api/tools/computer_act", tr.arguments)
+	if err != nil {
+		return answer{}
+	}
+	return answer{reply, tr.server.look()}
+}
+
+func (tr *trial) retry() {
+	again := tr.act()
+	if again.Reply == nil {
+		tr.t.Fatal("a retry got no reply")
+	}
+	tr.answers = append(tr.answers, again)
+}
+
+func (tr *trial) awaitInstant(first chan answer) {
+	if !tr.early {
+		select {
+		case <-tr.server.pressed:
+		case original := <-first:
+			if first <- original; original.presses == 0 {
+				tr.t.Fatalf("the act ended by itself, with no press: %v", original.Reply)
+			}
+		}
+	}
+	time.Sleep(tr.delay)
+}
+
+func (tr *trial) strike() {
+	before := tr.server.look()
+	rig.Must(tr.t, before.err)
+	tr.downAtFault, tr.struckAt = before.down > 0, time.Now()
+	victims := tr.kind.victims()
+	// Stopped first, so that none has the time to answer another's death.
+	frozen := len(victims) > 1
+	for _, role := range victims {
+		if frozen {
+			tr.processes[role].Signal(syscall.SIGSTOP)
+		}
+	}
+	for _, role := range victims {
+		tr.processes[role].Signal(tr.kind[role])
+	}
+	for _, role := range victims {
+		if frozen && tr.kind[role] == syscall.SIGTERM {
+			tr.processes[role].Signal(syscall.SIGCONT)
+		}
+	}
+}
+
+// revive wakes the stopped and restarts the daemon, one at a time. Whichever
+// runs first has to release without the others.
+func (tr *trial) revive() {
+	if tr.kind.leavesOneRunning() {
+		tr.runningAt = tr.struckAt
+		tr.awaitUp()
+	}
+	for _, role := range tr.revival {
+		wakes := tr.kind[role] == syscall.SIGSTOP
+		if !wakes && (role != daemon || tr.kind[role] == spared) {
+			continue
+		}
+		if tr.runningAt.IsZero() {
+			tr.runningAt = time.Now()
+		}
+		if wakes {
+			tr.processes[role].Signal(syscall.SIGCONT)
+		} else {
+			rig.Eventually(tr.t, "the daemon runs after its signal", false, tr.d.Running)
+			tr.d.Launch()
+			tr.retry()
+		}
+		tr.awaitUp()
+	}
+}
+
+func (tr *trial) awaitUp() {
+	rig.Eventually(tr.t, "keys and buttons down", 0, func() int {
+		now := tr.server.look()
+		rig.Must(tr.t, now.err)
+		return now.down
+	})
+}
+
+// regainSession resumes the session if only its guardian was hit, and otherwise starts another.
+func (tr *trial) regainSession() {
+	if tr.kind[daemon] == spared && tr.kind[worker] == spared {
+		if tr.kind[guardian] != syscall.SIGSTOP {
+			rig.Eventually(tr.t, "the session's state", "paused", func() string { return tr.d.Session("status").State })
+		}
+		if tr.d.Session("status").State == "paused" {
+			rig.Equal(tr.t, "the state after resume", tr.d.Session("resume").State, "active")
+		}
+		tr.seen = tr.d.Observe()
+		return
+	}
+	if stopped := tr.d.Session("stop"); stopped.State != "closed" || !stopped.Cleanup.Complete {
+		tr.t.Fatalf("the session did not end cleanly: %s", stopped)
+	}
+	rig.Eventually(tr.t, "the ended session's processes", nil, func() []rig.Process { return rig.Survivors(tr.processes[worker:]) })
+	tr.seen = tr.d.Start("")
+}
+
+// useDesktop proves the desktop usable, and returns all that the receiver got
+// before that: the probe's events queue behind whatever was sent earlier.
+func (tr *trial) useDesktop() rig.Events {
+	reply := tr.d.ActWith(tr.seen, rig.Obj{"ignore_pixels": true}, probe().request(tr.seen)...)
+	if reply.Status != "executed" || reply.Observation == nil {
+		tr.t.Fatalf("the desktop is not usable afterwards: %s", reply)
+	}
+	tr.seen = reply.Observation
+	var events rig.Events
+	rig.Eventually(tr.t, "the probe has arrived, and the receiver has nothing down", true, func() bool {
+		events = tr.receiver.Received()
+		return events.Text("notes") == probeText && events.Held() == 0
+	})
+	start := len(events) - 1
+	for start > 0 && events[start].Kind != "button_down" {
+		start--
+	}
+	rig.Equal(tr.t, "the probe's presses", pressesIn(events[start:]), probe().presses())
+	rig.Equal(tr.t, "the modifiers of the probe's click", events[start].State, 0)
+	return events[:start]
+}
