@@ -5,6 +5,12 @@ import (
 	"strings"
 )
 
+// How many keys lie above each name in computer.apps.APP.env.VARIABLE.
+const (
+	appNameDepth      = 2
+	variableNameDepth = 4
+)
+
 var (
 	appName = matching(regexp.MustCompile(`^[\pL\pN][\pL\pN ._+-]{0,63}$`),
 		"named with 1 to 64 letters, digits, spaces and . _ + -, starting with a letter or digit")
@@ -12,20 +18,23 @@ var (
 		"named with letters, digits and _, not starting with a digit")
 )
 
+func (a *App) fields() []field {
+	return []field{
+		bind("command", &a.Command, command),
+		bind("env", &a.Env, mapOf(variableName, variableValue)),
+		bind("read_only_paths", &a.ReadOnlyPaths, listOf(absolutePath)),
+	}
+}
+
 func app(n *node) (App, error) {
 	var a App
 	if n.kind == mapping {
-		err := readFields(n, []field{
-			bind("command", &a.Command, command),
-			bind("env", &a.Env, mapOf(variableName, variableValue)),
-			bind("read_only_paths", &a.ReadOnlyPaths, listOf(absolutePath)),
-		})
-		if err != nil {
+		if err := readFields(n, a.fields()); err != nil {
 			return App{}, err
 		}
 	}
 	if a.Command == nil {
-		return App{}, n.wrong("needs a command").fix("Add `command: [program, argument]`, indented under the name.")
+		return App{}, n.wrong("needs a command").fixText("Add `command: [program, argument]`, indented under the name.")
 	}
 	return a, nil
 }

@@ -1,6 +1,7 @@
 // Package config reads and edits the configuration file. A command calls Load;
 // the daemon calls OpenLive, which also follows later changes. SetEnabled,
-// AddToken and RemoveToken change one value and leave the rest as written.
+// AddToken and RemoveToken change one value and leave the rest as written, as
+// SaveDraft does for several.
 package config
 
 import (

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -33,9 +32,10 @@ type addition struct {
 	keys   []string
 	value  string
 	isItem bool
+	depth  int // how many keys lie above the first
 }
 
-func (a addition) below() addition { return addition{a.keys[1:], a.value, a.isItem} }
+func (a addition) below() addition { return addition{a.keys[1:], a.value, a.isItem, a.depth + 1} }
 
 // flow spells a as one value.
 func (a addition) flow() string {
@@ -54,24 +54,19 @@ func (a addition) flowEntry() string { return quoted(a.keys[0]) + ": " + a.below
 func (a addition) block(indent string) string {
 	switch {
 	case len(a.keys) > 0:
-		return "\n" + indent + a.keys[0] + ":" + a.below().block(indent+indentStep)
+		return "\n" + indent + blockKey(a.keys[0]) + ":" + a.below().block(indent+indentStep)
 	case a.isItem:
 		return "\n" + indent + "- " + a.value
 	}
 	return " " + a.value
 }
 
-func quoted(text string) string {
-	encoded, _ := json.Marshal(text) // a string always encodes
-	return string(encoded)
-}
-
 func (e *editor) set(section, key, value string) {
-	e.add(addition{[]string{section, key}, value, false})
+	e.add(addition{keys: []string{section, key}, value: value})
 }
 
 func (e *editor) appendItem(section, key, item string) {
-	e.add(addition{[]string{section, key}, item, true})
+	e.add(addition{keys: []string{section, key}, value: item, isItem: true})
 }
 
 func (e *editor) add(a addition) {
@@ -89,13 +84,12 @@ func (e *editor) add(a addition) {
 }
 
 func (e *editor) addToMapping(parent *node, a addition) {
-	found, rest := parent.find(a.keys[0]), a.below()
+	found, rest := parent.member(a.keys[0], a.depth), a.below()
 	switch {
 	case found == nil && parent.flow:
 		var last *node
 		if count := len(parent.entries); count > 0 {
-			final := parent.entries[count-1]
-			last = &node{first: final.key.first, last: cmp.Or(final.value.last, final.colon)}
+			last = parent.entries[count-1].whole()
 		}
 		e.addInBrackets(parent, last, a.flowEntry())
 	case found == nil:
@@ -133,7 +127,20 @@ func (e *editor) replaceValue(found *entry, text string) {
 		e.splice(e.afterColon(found), " "+text)
 		return
 	}
-	e.splice(e.extent(found.value), text)
+	old := e.extent(found.value)
+	if value := found.value; value.kind >= sequence && !value.flow && !value.isAlias() {
+		// A block may stand as far left as its key, which brackets may not.
+		old.start, text = e.spans[found.colon].end, " "+text
+	}
+	e.splice(old, text)
+}
+
+func (e *editor) replaceItem(item *node, text string) {
+	if item.first == nil {
+		e.insert(e.spans[item.dash].end, " "+text)
+		return
+	}
+	e.splice(e.extent(item), text)
 }
 
 var (
@@ -141,18 +148,18 @@ var (
 	onlyComma  = regexp.MustCompile(`^\s*,\s*$`)
 )
 
-func (e *editor) removeItem(section, key string, index int) {
-	list := e.root.get(section).get(key)
-	item := list.items[index]
-	cut := e.extent(item)
-	if !list.flow {
-		// The line break before the item goes with it, so a last line needs none after it.
-		previousLine := strings.TrimSuffix(e.source[:e.lineStart(e.spans[item.dash].start)], "\n")
-		cut = span{len(strings.TrimSuffix(previousLine, "\r")), e.lineEnd(cut.end)}
+// remove cuts the item or entry at index out of parent.
+func (e *editor) remove(parent *node, index int) {
+	member := parent.memberAt(index)
+	cut := e.extent(member)
+	if !parent.flow {
+		// The line break before the member goes with it, so a last line needs none after it.
+		previousLine := strings.TrimSuffix(e.source[:e.lineStart(e.spans[cmp.Or(member.dash, member.first)].start)], "\n")
+		cut = span{len(strings.TrimSuffix(previousLine, "\r")), e.lineEnd(e.spans[cmp.Or(member.last, member.dash)].end)}
 	} else if comma := commaAfter.FindString(e.source[cut.end:]); comma != "" {
 		cut.end += len(comma)
 	} else if index > 0 {
-		if from := e.extent(list.items[index-1]).end; from <= cut.start && onlyComma.MatchString(e.source[from:cut.start]) {
+		if from := e.extent(parent.memberAt(index - 1)).end; from <= cut.start && onlyComma.MatchString(e.source[from:cut.start]) {
 			cut.start = from
 		}
 	}

@@ -16,20 +16,36 @@ type field struct {
 	key    string
 	target any // points to the value
 	read   func(*node) error
+
+	// For Keys, which lists only the fields that have help.
+	help, applies string
+	choices       []string
 }
 
 func bind[T any](key string, target *T, read reader[T]) field {
-	return field{key, target, func(n *node) (err error) {
+	return field{key: key, target: target, read: func(n *node) (err error) {
 		*target, err = read(n)
 		return err
 	}}
+}
+
+func choice(key string, target *string, choices ...string) field {
+	f := bind(key, target, oneOf(choices...))
+	f.choices = choices
+	return f
+}
+
+// offer lets a form show f. Applies is the only environment that uses it, if there is one.
+func (f field) offer(applies, help string) field {
+	f.applies, f.help = applies, help
+	return f
 }
 
 // readFields fills fields from a mapping. Keys ignore case, and a blank value
 // leaves its field as it is.
 func readFields(n *node, fields []field) error {
 	if n.kind != mapping {
-		return n.wrong("must hold `key: value` pairs").fix("Indent each key on its own line, with a space after its colon.")
+		return n.wrong("must hold `key: value` pairs").fixText("Indent each key on its own line, with a space after its colon.")
 	}
 	for _, e := range n.entries {
 		if first := n.find(e.key.text); first.key != e.key {
@@ -54,6 +70,9 @@ func indexOf(fields []field, key string) int {
 }
 
 func repeated(first, second *node) error {
+	if first.line == 0 {
+		return second.wrong("is given twice").fix("Keep one of the two.")
+	}
 	return second.wrong("is a duplicate of the key on line %d", first.line).fix("Keep one of the two.")
 }
 
@@ -83,10 +102,10 @@ func unknownKey(key *node, fields []field) error {
 	nearest := spelling.Nearest(word, known)
 	if home, elsewhere := homes[nearest]; elsewhere {
 		return problemAt(key.line, "%s is unknown; the nearest known key is %s.%s", subject, home, nearest).
-			fix("Write `%s:` indented under `%s:`, or remove the key.", nearest, home)
+			fixText("Write `%s:` indented under `%s:`, or remove the key.", nearest, home)
 	}
 	return problemAt(key.line, "%s is unknown; the nearest known key is %s", subject, nearest).
-		fix("Write `%s:` with a space after the colon, or remove the key.", nearest)
+		fixText("Write `%s:` with a space after the colon, or remove the key.", nearest)
 }
 
 // listOf reads a list. A lone value stands for a list of one.

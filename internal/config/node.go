@@ -61,6 +61,45 @@ func (n *node) get(key string) *node {
 	return &node{name: dotted(n.name, key), line: n.line}
 }
 
+// member is find for a mapping that has depth keys above it. The names of
+// applications and of their variables keep their case.
+func (n *node) member(key string, depth int) *entry {
+	if depth != appNameDepth && depth != variableNameDepth {
+		return n.find(key)
+	}
+	for i, e := range n.entries {
+		if strings.TrimSpace(e.key.text) == key {
+			return &n.entries[i]
+		}
+	}
+	return nil
+}
+
+// at returns the value under a path of keys from the root, or a null.
+func (n *node) at(keys []string) *node {
+	for depth, key := range keys {
+		found := n.member(key, depth)
+		if found == nil {
+			return &node{}
+		}
+		n = found.value
+	}
+	return n
+}
+
+// memberAt returns an item of a sequence, or a whole entry of a mapping.
+func (n *node) memberAt(index int) *node {
+	if n.kind == sequence {
+		return n.items[index]
+	}
+	return n.entries[index].whole()
+}
+
+// whole returns a node that reaches from the key to the end of the value.
+func (e entry) whole() *node { return &node{first: e.key.first, last: cmp.Or(e.value.last, e.colon)} }
+
+func (n *node) isAlias() bool { return n.first != nil && n.first.Type == token.AliasType }
+
 func (n *node) asList() []*node {
 	if n.kind == sequence {
 		return n.items

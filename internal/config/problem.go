@@ -12,6 +12,7 @@ import (
 type problem struct {
 	line            int
 	message, remedy string
+	aboutText       bool // the remedy is about writing YAML, so it is of no use for a draft
 }
 
 func problemAt(line int, format string, args ...any) *problem {
@@ -23,6 +24,23 @@ func (p *problem) Error() string { return p.message }
 func (p *problem) fix(format string, args ...any) *problem {
 	p.remedy = fmt.Sprintf(format, args...)
 	return p
+}
+
+func (p *problem) fixText(format string, args ...any) *problem {
+	p.aboutText = true
+	return p.fix(format, args...)
+}
+
+// inDraft turns an error about a draft into the fault that users see.
+func inDraft(err error) error {
+	var p *problem
+	if !errors.As(err, &p) {
+		return err
+	}
+	if p.remedy == "" || p.aboutText {
+		p = p.fix("Correct the draft and save it again.")
+	}
+	return fault.New(fault.InvalidArgument, "%s", p.message).WithRemedy("%s", p.remedy)
 }
 
 // inFile turns an error about the file at path into the fault that users see.

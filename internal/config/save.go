@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,7 +33,10 @@ func SetEnabled(path string, enabled bool) error {
 // change makes one change twice: to the values and to the text. Each checks the other.
 type change func(*Config, *editor) error
 
-func edit(path string, apply change) error {
+func edit(path string, apply change) error { return editWithCopy(path, "", apply) }
+
+// editWithCopy first writes the old text to copyPath, unless that is empty.
+func editWithCopy(path, copyPath string, apply change) error {
 	// Locking creates the file, so a refused or idle change must end before that.
 	if _, changed, err := rewritten(path, apply); err != nil || !changed {
 		return err
@@ -50,7 +54,20 @@ func edit(path string, apply change) error {
 	if err != nil {
 		return inaccessible("write", path, err)
 	}
-	err = private.RewriteFile(target, []byte(source), info)
+	if copyPath != "" {
+		old, err := io.ReadAll(locked)
+		if err != nil {
+			return inaccessible("read", path, err)
+		}
+		if err := writeLike(info, copyPath, old); err != nil {
+			return err
+		}
+	}
+	return writeLike(info, target, []byte(source))
+}
+
+func writeLike(info fs.FileInfo, target string, data []byte) error {
+	err := private.RewriteFile(target, data, info)
 	if fault.Is(err, fault.StorageUnsafe) {
 		return fault.New(fault.InvalidConfig, "%v", err).
 			WithRemedy("Run as the file's owner, who must be able to write to %s, or edit the file by hand.", filepath.Dir(target))
@@ -73,10 +90,14 @@ func rewritten(path string, apply change) (source string, changed bool, err erro
 		return "", false, err
 	}
 	if got, _, err := parse(path, e.source); err != nil || !reflect.DeepEqual(got, want) {
-		return "", false, fault.New(fault.InvalidConfig, "%s cannot take this change without harm to the rest of it", path).
-			WithRemedy("Edit the file by hand, or write it without anchors and aliases and well under %d KiB.", maxFileBytes>>10)
+		return "", false, harmful(path)
 	}
 	return e.source, true, nil
+}
+
+func harmful(path string) error {
+	return fault.New(fault.InvalidConfig, "%s cannot take this change without harm to the rest of it", path).
+		WithRemedy("Edit the file by hand, or write it without anchors and aliases and well under %d KiB.", maxFileBytes>>10)
 }
 
 // lockFile locks the file at path against other editors, creating it if needed.

@@ -10,6 +10,9 @@ const formatVersion = 1
 
 const year = 365 * 24 * time.Hour
 
+// anywhere marks a key that both environments use.
+const anywhere = ""
+
 // sections lists every key of the file, bound to its field of c.
 func (c *Config) sections() []section {
 	return []section{{"web", c.Web.fields()}, {"computer", c.Computer.fields()}}
@@ -22,49 +25,79 @@ type section struct {
 
 func (w *Web) fields() []field {
 	return []field{
-		bind("listen", &w.Listen, listenAddress),
-		bind("socket", &w.Socket, socketPath),
-		bind("public_url", &w.PublicURL, baseURL),
-		bind("tls_cert", &w.TLSCert, absolutePath),
-		bind("tls_key", &w.TLSKey, absolutePath),
+		bind("listen", &w.Listen, listenAddress).
+			offer(anywhere, "The host and port for HTTP."),
+		bind("socket", &w.Socket, socketPath).
+			offer(anywhere, "The Unix socket of the local commands; blank for the runtime folder."),
+		bind("public_url", &w.PublicURL, baseURL).
+			offer(anywhere, "The base of the links given out; blank to derive it from listen."),
+		bind("tls_cert", &w.TLSCert, absolutePath).
+			offer(anywhere, "A PEM certificate file; set it with tls_key to serve HTTPS."),
+		bind("tls_key", &w.TLSKey, absolutePath).
+			offer(anywhere, "The certificate's PEM key file."),
 		bind("api_token", &w.APIToken, bearerToken),
 		bind("api_tokens", &w.APITokens, tokenList),
-		bind("require_chat_id", &w.RequireChatID, boolean),
-		bind("allowed_hosts", &w.AllowedHosts, listOf(hostName)),
+		bind("require_chat_id", &w.RequireChatID, boolean).
+			offer(anywhere, "Refuse tool calls that name no chat."),
+		bind("allowed_hosts", &w.AllowedHosts, listOf(hostName)).
+			offer(anywhere, "More Host names to answer to."),
 	}
 }
 
 func (c *Computer) fields() []field {
 	return []field{
 		bind("enabled", &c.Enabled, boolean),
-		bind("storage_dir", &c.StorageDir, absolutePath),
-		bind("environment", &c.Environment, oneOf(Isolated, ExistingSession)),
-		bind("platform", &c.Platform, oneOf(X11, Wayland)),
-		bind("session_deadline", &c.SessionDeadline, duration(time.Millisecond, year)),
-		bind("max_sessions", &c.MaxSessions, integer(1, 4096)),
-		bind("max_image_edge", &c.MaxImageEdge, integer(minEdge, maxEdge)),
-		bind("max_image_pixels", &c.MaxImagePixels, integer(minEdge*minEdge, maxEdge*maxEdge)),
-		bind("evidence_ttl", &c.EvidenceTTL, duration(0, 10*year)),
-		bind("evidence_max_size", &c.EvidenceMaxSize, byteSize(1<<10)),
-		bind("screen", &c.Screen, screenSize),
-		bind("apps", &c.Apps, mapOf(appName, app)),
+		choice("environment", &c.Environment, Isolated, ExistingSession).
+			offer(anywhere, "A sandboxed desktop for each session, or a person's own."),
+		choice("platform", &c.Platform, X11, Wayland).
+			offer(anywhere, "The display system."),
+		bind("session_deadline", &c.SessionDeadline, duration(time.Millisecond, year)).
+			offer(anywhere, "How long a session lasts unless an operator renews it."),
+		bind("max_sessions", &c.MaxSessions, integer(1, 4096)).
+			offer(Isolated, "How many sessions may run at one time."),
+		bind("max_image_edge", &c.MaxImageEdge, integer(minEdge, maxEdge)).
+			offer(anywhere, "A picture with a longer side is scaled down."),
+		bind("max_image_pixels", &c.MaxImagePixels, integer(minEdge*minEdge, maxEdge*maxEdge)).
+			offer(anywhere, "A picture with more pixels is scaled down."),
+		bind("storage_dir", &c.StorageDir, absolutePath).
+			offer(anywhere, "Where receipts and pictures are kept; a change does not move them."),
+		bind("evidence_ttl", &c.EvidenceTTL, duration(0, 10*year)).
+			offer(anywhere, "How long pictures, which can show typed text, are stored; 0 stores none."),
+		bind("evidence_max_size", &c.EvidenceMaxSize, byteSize(1<<10)).
+			offer(anywhere, "The most that stored pictures may take together."),
+		bind("screen", &c.Screen, screenSize).
+			offer(Isolated, "The desktop's width and height."),
+		bind("apps", &c.Apps, mapOf(appName, app)).
+			offer(Isolated, "More applications by name, each with command, env and read_only_paths."),
 		bind("warm_desktops", &c.WarmDesktops, integer(0, 4096)),
-		bind("max_hold", &c.MaxHold, duration(time.Millisecond, time.Hour)),
-		bind("workspace", &c.Workspace, oneOf(WorkspaceDisposable, WorkspacePersistent)),
-		bind("workspace_size", &c.WorkspaceSize, byteSize(64<<10)),
+		bind("max_hold", &c.MaxHold, duration(time.Millisecond, time.Hour)).
+			offer(Isolated, "How long a press step may keep a key or button down."),
+		choice("workspace", &c.Workspace, WorkspaceDisposable, WorkspacePersistent).
+			offer(Isolated, "What becomes of /workspace when its session ends."),
+		bind("workspace_size", &c.WorkspaceSize, byteSize(64<<10)).
+			offer(Isolated, "The capacity of /workspace."),
 		bind("workspace_seed", &c.WorkspaceSeed, absolutePath),
 		bind("network_allow", &c.NetworkAllow, listOf(text)),
-		bind("memory_limit", &c.MemoryLimit, byteSize(16*mib)),
-		bind("cpu_limit", &c.CPULimit, percentage),
-		bind("task_limit", &c.TaskLimit, integer(16, 1<<22)),
-		bind("consent", &c.Consent, oneOf(ConsentAsk, ConsentPreapproved)),
-		bind("display", &c.Display, text),
-		bind("xauthority", &c.Xauthority, absolutePath),
-		bind("monitor_names", &c.MonitorNames, listOf(text)),
-		bind("runtime_sudo", &c.RuntimeSudo, boolean),
-		bind("desktop_user", &c.DesktopUser, text),
-		bind("wayland_backend", &c.WaylandBackend, oneOf(BackendPortal, BackendWlroots, BackendHyprland)),
-		bind("wayland_release", &c.WaylandRelease, oneOf(ReleaseCompositor, ReleaseSurvivor)),
+		bind("memory_limit", &c.MemoryLimit, byteSize(16*mib)).
+			offer(Isolated, "The memory of one session; needs systemd."),
+		bind("cpu_limit", &c.CPULimit, percentage).
+			offer(Isolated, "The CPU of one session, in percent of a core; needs systemd."),
+		bind("task_limit", &c.TaskLimit, integer(16, 1<<22)).
+			offer(Isolated, "The processes and threads of one session; needs systemd."),
+		choice("consent", &c.Consent, ConsentAsk, ConsentPreapproved).
+			offer(ExistingSession, "Whether a person must approve each task."),
+		bind("display", &c.Display, text).
+			offer(ExistingSession, "The X display to attach to, such as :0."),
+		bind("xauthority", &c.Xauthority, absolutePath).
+			offer(ExistingSession, "The file with the display's cookie; blank for no cookie."),
+		bind("monitor_names", &c.MonitorNames, listOf(text)).
+			offer(ExistingSession, "The monitors to grant; empty for all."),
+		bind("runtime_sudo", &c.RuntimeSudo, boolean).
+			offer(ExistingSession, "Run the worker as desktop_user, through sudo."),
+		bind("desktop_user", &c.DesktopUser, text).
+			offer(ExistingSession, "The user whose desktop it is."),
+		choice("wayland_backend", &c.WaylandBackend, BackendPortal, BackendWlroots, BackendHyprland),
+		choice("wayland_release", &c.WaylandRelease, ReleaseCompositor, ReleaseSurvivor),
 		bind("wayland_uid", &c.WaylandUID, optional(integer(0, math.MaxInt32))),
 		bind("wayland_bus_address", &c.WaylandBusAddress, text),
 		bind("wayland_display", &c.WaylandDisplay, text),

@@ -166,7 +166,7 @@ func RemoveToken(path, name string) error {
 		if c.Web.APITokens = slices.Delete(c.Web.APITokens, i, i+1); len(c.Web.APITokens) == 0 {
 			c.Web.APITokens = nil
 		}
-		e.removeItem("web", "api_tokens", i)
+		e.remove(e.root.get("web").get("api_tokens"), i)
 		return nil
 	})
 }

@@ -22,7 +22,7 @@ const (
 func verbatim(n *node) (string, error) {
 	switch {
 	case n.kind == sequence, n.kind == mapping:
-		return "", n.wrong("must be a single value").fix("Give one value, in quotes if it holds brackets or a colon.")
+		return "", n.wrong("must be a single value").fixText("Give one value, in quotes if it holds brackets or a colon.")
 	case strings.Contains(n.text, "\x00"):
 		return "", n.wrong("must not hold a NUL character")
 	}
