@@ -19,6 +19,8 @@ import (
 var (
 	//go:embed settings/inkscape.xml
 	inkscapeSettings string
+	//go:embed settings/inkscape-fonts.conf
+	inkscapeFonts string
 	//go:embed settings/writer.xcu
 	writerSettings string
 )
@@ -26,15 +28,18 @@ var (
 type profile struct {
 	desktop.App
 	debianPackage string
+	// filesFor gives the settings that depend on the installed program.
+	filesFor func(program string) map[string]string
 }
 
 var builtIn = map[string]profile{
 	"mousepad": {debianPackage: "mousepad", App: desktop.App{Command: []string{"mousepad", "--disable-server"}}},
 	"xed":      {debianPackage: "xed", App: desktop.App{Command: []string{"xed", "--new-window"}}},
-	"drawing":  {debianPackage: "drawing", App: desktop.App{Command: []string{"drawing", "--new-window"}, Maximize: true}},
+	"drawing":  {debianPackage: "drawing", filesFor: drawingFiles, App: desktop.App{Command: []string{"drawing", "--new-window"}, Maximize: true}},
 	"terminal": {debianPackage: "xterm", App: desktop.App{Command: []string{"xterm", "-u8", "-fa", "Monospace", "-fs", "11", "-geometry", "110x32"}}},
 	"inkscape": {debianPackage: "inkscape", App: desktop.App{
-		Command: []string{"inkscape"}, Maximize: true, Files: map[string]string{".config/inkscape/preferences.xml": inkscapeSettings},
+		Command: []string{"inkscape"}, Maximize: true, Env: map[string]string{"FONTCONFIG_FILE": "~/.config/inkscape/fonts.conf"},
+		Files: map[string]string{".config/inkscape/preferences.xml": inkscapeSettings, ".config/inkscape/fonts.conf": inkscapeFonts},
 	}},
 	"writer": {debianPackage: "libreoffice-writer", App: desktop.App{
 		Command: []string{"lowriter", "--nologo", "--norestore"}, Maximize: true, Env: map[string]string{"SAL_USE_VCLPLUGIN": "gtk3"},
@@ -65,15 +70,19 @@ func NewCatalogue(own map[string]config.App, visible func(path string) bool) *Ca
 
 // Has reports whether the sandbox can run a program, given by name or by path.
 // It looks afresh, since packages are installed while the daemon runs.
-func (c *Catalogue) Has(program string) bool {
-	runs := func(path string) bool {
-		_, err := exec.LookPath(path)
-		return err == nil && c.visible(path)
-	}
+func (c *Catalogue) Has(program string) bool { return c.locate(program) != "" }
+
+func (c *Catalogue) locate(program string) string {
+	folders := searchPath
 	if filepath.IsAbs(program) {
-		return runs(program)
+		folders = []string{"/"}
 	}
-	return slices.ContainsFunc(searchPath, func(folder string) bool { return runs(filepath.Join(folder, program)) })
+	for _, folder := range folders {
+		if path, err := exec.LookPath(filepath.Join(folder, program)); err == nil && c.visible(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 // Installed returns the names that can be launched, sorted.
@@ -89,6 +98,9 @@ func (c *Catalogue) Find(name string) (desktop.App, error) {
 	found, known := c.profiles[name]
 	found.Name = name
 	if known && c.Has(found.Command[0]) {
+		if found.filesFor != nil {
+			found.Files = found.filesFor(c.locate(found.Command[0]))
+		}
 		return found.App, nil
 	}
 	choice := "Choose one of: " + cmp.Or(strings.Join(c.Installed(), ", "), "(none is installed)") + "."

@@ -16,12 +16,20 @@ import (
 	"odin-computerd/internal/desktop"
 )
 
-const lastWordsBytes = 400
+const (
+	lastWordsBytes = 400
+	// sharedSettings holds the GSettings of every application, so each adds its group.
+	sharedSettings = ".config/glib-2.0/settings/keyfile"
+)
 
 // Run implements desktop.Host.
 func (d *Desktop) Run(app desktop.App) (<-chan error, func(), error) {
 	for name, content := range app.Files {
-		if err := writeOnce(filepath.Join(d.home, name), content); err != nil {
+		write := writeOnce
+		if name == sharedSettings {
+			write = appendOnce
+		}
+		if err := write(filepath.Join(d.home, name), content); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -43,6 +51,18 @@ func writeOnce(path, content string) error {
 		return err
 	}
 	return os.WriteFile(path, []byte(content), 0o600)
+}
+
+// appendOnce adds a group of settings, unless the file has that group's heading.
+func appendOnce(path, group string) error {
+	present, err := os.ReadFile(path)
+	if err != nil {
+		return writeOnce(path, group)
+	}
+	if heading, _, _ := strings.Cut(group, "\n"); strings.Contains(string(present), heading) {
+		return nil
+	}
+	return os.WriteFile(path, fmt.Appendf(present, "\n%s", group), 0o600)
 }
 
 // supervise starts the command in its own session. A failure arrives with the

@@ -45,7 +45,10 @@ func Start(screen geom.Size) (*Desktop, error) {
 	d.env = append(os.Environ(),
 		"DISPLAY="+Display, "DBUS_SESSION_BUS_ADDRESS=unix:path="+os.Getenv("XDG_RUNTIME_DIR")+"/bus", "XDG_SESSION_TYPE=x11",
 		"GSETTINGS_BACKEND=keyfile", "GIO_USE_VFS=local", "GIO_USE_VOLUME_MONITOR=unix", "GTK_USE_PORTAL=0", "GSK_RENDERER=cairo",
-		"QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1")
+		"QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1",
+		// No input method, since one may replace what is typed. Openbox would also
+		// parse the whole Compose table again for each key that is bound.
+		"XCOMPOSEFILE=/dev/null", "GTK_IM_MODULE=gtk-im-context-none")
 	if err := d.furnishHome(); err != nil {
 		return nil, err
 	}

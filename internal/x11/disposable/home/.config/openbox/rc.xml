@@ -8,7 +8,8 @@
   <keyboard>
     <keybind key="A-F4"><action name="Close"/></keybind>
     <keybind key="A-Tab">
-      <action name="NextWindow"><dialog>none</dialog><bar>no</bar></action>
+      <!-- Not interactive: Alt is up again before Openbox could begin to wait for that. -->
+      <action name="NextWindow"><interactive>no</interactive><dialog>none</dialog><bar>no</bar></action>
     </keybind>
   </keyboard>
   <mouse>
