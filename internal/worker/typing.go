@@ -3,20 +3,12 @@ package worker
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/guardian"
 	"odin-computerd/internal/keymap"
-)
-
-const (
-	// keysAhead is how far typing may run ahead of the application.
-	keysAhead = 32
-	// dialogLag outlasts the 150 ms for which GTK's file chooser ignores Return after typing.
-	dialogLag = 220 * time.Millisecond
 )
 
 // typed returns the character that a code point is typed as.
@@ -66,12 +58,11 @@ func (r *run) typeText(text string, result *action.StepResult) (err error) {
 	if err != nil {
 		return err
 	}
-	chars := []rune(text)
+	chars, pace := []rune(text), pacer{run: r}
 	for i := 0; i < len(chars); i++ {
-		if i > 0 {
-			if err := r.pace(i, typed(chars[i-1])); err != nil {
-				return err
-			}
+		_, onLayout := keys.Type(typed(chars[i]))
+		if err := pace.before(chars[i:], !onLayout); err != nil {
+			return err
 		}
 		if keys, err = r.typeCharacter(keys, chars[i:]); err != nil {
 			return err
@@ -81,18 +72,8 @@ func (r *run) typeText(text string, result *action.StepResult) (err error) {
 		}
 		*result.CharactersSent = i + 1
 	}
-	return nil
-}
-
-// pace waits where the next character might otherwise reach the wrong window.
-func (r *run) pace(sent int, last rune) error {
-	switch {
-	case last == '\n' && r.inDialog():
-		return r.catchUp(true)
-	case last == '\n':
-		return r.afterCommand()
-	case sent%keysAhead == 0:
-		return r.drain()
+	if pace.last == '\n' {
+		r.letDialogAnswer()
 	}
 	return nil
 }
@@ -124,12 +105,6 @@ func (r *run) typeCharacter(keys *keymap.Map, chars []rune) (_ *keymap.Map, err 
 	return keys, nil
 }
 
-func (r *run) noteTyping() {
-	if r.inDialog() {
-		r.keyboard.typedAt = time.Now()
-	}
-}
-
 // upcoming returns, in order and once each, the next symbols that need a spare key.
 func (r *run) upcoming(keys *keymap.Map, chars []rune) (symbols []keymap.Keysym) {
 	room := max(len(r.keyboard.spare), len(keys.Spare()))
@@ -143,29 +118,6 @@ func (r *run) upcoming(keys *keymap.Map, chars []rune) (symbols []keymap.Keysym)
 		}
 	}
 	return symbols
-}
-
-func (r *run) inDialog() bool {
-	focused, _ := r.start.Focused()
-	return focused.Kind == desktop.Dialog
-}
-
-// letDialogCatchUp comes before whatever might confirm a dialog that was just typed into.
-func (r *run) letDialogCatchUp() error {
-	typedAt := r.keyboard.typedAt
-	r.keyboard.typedAt = time.Time{}
-	// The lag counts from when the application read the text, which may be seconds later.
-	if !r.inDialog() || time.Since(typedAt) > 5*time.Second {
-		return nil
-	}
-	if err := r.drain(); err != nil {
-		return err
-	}
-	if err := r.sleep(dialogLag); err != nil {
-		return err
-	}
-	r.waited = false
-	return r.catchUp(true)
 }
 
 func (r *run) replaceRegion(step action.Step, result *action.StepResult) error {

@@ -1,0 +1,82 @@
+package worker
+
+import (
+	"time"
+
+	"odin-computerd/internal/proc"
+)
+
+const (
+	// keysAhead is how far typing may run ahead of the application.
+	keysAhead = 32
+	// restPatience is how long an application may work before it is taken for one that always does.
+	restPatience = 3 * time.Second
+	restInterval = time.Millisecond
+)
+
+// pacer holds back the characters of one text wherever they might reach the
+// wrong window, or be inserted out of order.
+type pacer struct {
+	*run
+	last      rune // 0 before the first
+	ahead     int  // characters sent since the application was last known to have read all
+	multiline bool // this field of a dialog has taken a Return, and the dialog stayed
+	restless  bool // the application never sleeps
+}
+
+// before waits until the first of chars may be sent. Binding a key for it drains anyway.
+func (p *pacer) before(chars []rune, needsKey bool) error {
+	char, last, ahead := typed(chars[0]), p.last, p.ahead
+	endsLine := char != '\n' && (len(chars) == 1 || typed(chars[1]) == '\n')
+	p.last, p.ahead = char, 1
+	p.multiline = p.multiline && last != '\t'
+	switch {
+	case last == '\n' && p.inDialog():
+		if !p.multiline {
+			p.letDialogAnswer()
+		}
+		p.multiline = true
+		return p.catchUp(true)
+	case last == '\n':
+		if err := p.afterCommand(); err != nil {
+			return err
+		}
+		// LibreOffice answers a ping with the Return still in its own queue, which text would overtake.
+		p.restless = p.restless || !p.awaitRest(restPatience)
+		return nil
+	// A file chooser completes the name when it has read the folder. A character
+	// after that replaces the completion, while Return would accept it.
+	case last != 0 && endsLine && p.inDialog():
+		return p.catchUp(true)
+	case last == 0 || needsKey:
+		return nil
+	// LibreOffice collects characters while more are waiting, and lets these overtake them.
+	case isAstral(char) && !isAstral(last), ahead >= keysAhead:
+		return p.drain()
+	}
+	p.ahead = ahead + 1
+	return nil
+}
+
+// isAstral reports whether char lies beyond the Basic Multilingual Plane, as emoji do.
+func isAstral(char rune) bool { return char > 0xffff }
+
+// awaitRest waits until the focused application has done what it put off, and
+// reports false if it was still working when patience ran out.
+func (r *run) awaitRest(patience time.Duration) bool {
+	focused, _ := r.start.Focused()
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && r.sleep(restInterval) == nil; {
+		before, err := proc.NapOf(focused.PID)
+		if err != nil {
+			return true // nothing can be learnt by waiting
+		}
+		// Our round trips show that it is not merely waiting for the server.
+		if before.Asleep {
+			_, err = r.desktop.Scene()
+			if after, _ := proc.NapOf(focused.PID); after == before || err != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
