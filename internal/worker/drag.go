@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"odin-computerd/internal/action"
@@ -18,6 +19,11 @@ const (
 	leastMoves = 8
 	// dropRest bounds the wait for a drop target to accept, before the release.
 	dropRest = 200 * time.Millisecond
+	// A program that smooths strokes bends a line by the points next to it. One
+	// this near each side of a corner keeps both lines straight.
+	flank = 8
+	// mostSharpCorners is how many corners get that, which takes about a second.
+	mostSharpCorners = 15
 )
 
 // waypoint is one move of a drag, and when it is due after the press.
@@ -25,6 +31,7 @@ type waypoint struct {
 	at     geom.Point
 	due    time.Duration
 	corner bool // one of the caller's own points
+	vital  bool // the application must see it, even if that delays the rest
 }
 
 // planDrag gives each segment the same time, and moves in between.
@@ -33,15 +40,27 @@ func planDrag(path []geom.Point, duration time.Duration) (plan []waypoint) {
 	each := duration / time.Duration(segments)
 	rest := min(cornerRest, each/2)
 	moves := max(int((each-rest)/moveInterval), (leastMoves+segments-1)/segments)
+	sharp := segments > 1 && segments-1 <= mostSharpCorners
 	for i, to := range path[1:] {
-		from := path[i]
+		from, start := path[i], time.Duration(i)*each+rest
+		length := int(math.Hypot(float64(to.X-from.X), float64(to.Y-from.Y)))
+		flanked := sharp && length > flank*moves
+		if flanked && i > 0 {
+			plan = append(plan, waypoint{at: between(from, to, flank, length), due: start, vital: true})
+		}
 		for n := 1; n <= moves; n++ {
-			at := geom.Point{X: from.X + (to.X-from.X)*n/moves, Y: from.Y + (to.Y-from.Y)*n/moves}
-			due := time.Duration(i)*each + rest + (each-rest)*time.Duration(n)/time.Duration(moves)
-			plan = append(plan, waypoint{at, due, n == moves})
+			due := start + (each-rest)*time.Duration(n)/time.Duration(moves)
+			if flanked && n == moves && i < segments-1 {
+				plan = append(plan, waypoint{at: between(to, from, flank, length), due: due, vital: true})
+			}
+			plan = append(plan, waypoint{at: between(from, to, n, moves), due: due, corner: n == moves, vital: sharp && n == moves})
 		}
 	}
 	return plan
+}
+
+func between(from, to geom.Point, part, whole int) geom.Point {
+	return geom.Point{X: from.X + (to.X-from.X)*part/whole, Y: from.Y + (to.Y-from.Y)*part/whole}
 }
 
 func (r *run) drag(step action.Step, result *action.StepResult) error {
@@ -87,7 +106,9 @@ func (r *run) travel(path []geom.Point, duration time.Duration) error {
 		if err := r.move(next.at, nil); err != nil {
 			return err
 		}
-		if next.corner {
+		if next.vital {
+			r.linger(slack)
+		} else if next.corner {
 			brief, cancel := context.WithTimeout(slack, dropRest)
 			r.desktop.Drain(brief)
 			cancel()
@@ -98,4 +119,16 @@ func (r *run) travel(path []geom.Point, duration time.Duration) error {
 	defer cancel()
 	r.desktop.Settle(last)
 	return nil
+}
+
+// linger keeps the pointer where it is until the application has had a frame
+// for it, or for a tenth of the time that the drag has left.
+func (r *run) linger(slack context.Context) {
+	end, _ := slack.Deadline()
+	deadline := time.Now().Add(time.Until(end) / 10)
+	brief, cancel := context.WithDeadline(slack, deadline)
+	defer cancel()
+	if r.desktop.Drain(brief) && r.sleep(cornerRest) == nil {
+		r.awaitRest(min(dropRest, time.Until(deadline)))
+	}
 }
