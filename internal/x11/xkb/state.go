@@ -1,6 +1,7 @@
 package xkb
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/jezek/xgb"
@@ -9,11 +10,11 @@ import (
 )
 
 // StateCookie is a request for the core keyboard's state that is under way.
-type StateCookie struct{ cookie *xgb.Cookie }
+type StateCookie struct{ state, controls *xgb.Cookie }
 
 // RequestState asks for the core keyboard's state without waiting for it.
 func (e *Extension) RequestState() StateCookie {
-	return StateCookie{e.ask(opGetState, fields(CoreKeyboard, 0))}
+	return StateCookie{e.ask(opGetState, fields(CoreKeyboard, 0)), e.ask(opGetControls, fields(CoreKeyboard, 0))}
 }
 
 // Reply waits for the state. It equals a Map's State for as long as no lock has changed.
@@ -23,14 +24,16 @@ func (c StateCookie) Reply() (keymap.State, error) {
 }
 
 func (c StateCookie) locks() (keymap.Locks, error) {
-	reply, err := await(c.cookie, replyHeader)
-	if err != nil {
+	reply, stateErr := await(c.state, replyHeader)
+	controls, controlsErr := await(c.controls, controlsReply)
+	if err := cmp.Or(stateErr, controlsErr); err != nil {
 		return keymap.Locks{}, fmt.Errorf("read the keyboard's state: %w", err)
 	}
 	return keymap.Locks{
-		Latched:      keymap.Mods(reply[10]),
-		Locked:       keymap.Mods(reply[11]),
-		Group:        reply[13],
+		Latched: keymap.Mods(reply[10]),
+		Locked:  keymap.Mods(reply[11]),
+		// A group that a new layout lacks stays locked until the next key wraps it.
+		Group:        reply[13] % max(1, controls[groupCountAt]),
 		LatchedGroup: int8(xgb.Get16(reply[16:])),
 	}, nil
 }
