@@ -27,10 +27,18 @@ type (
 	peerKey   struct{}
 )
 
-func callerOf(ctx context.Context) session.Caller {
-	caller, _ := ctx.Value(callerKey{}).(session.Caller)
-	return caller
+// identity is a caller, and the token that its rights end with. A local one has none.
+type identity struct {
+	session.Caller
+	tokenHash string
 }
+
+func identityOf(ctx context.Context) identity {
+	who, _ := ctx.Value(callerKey{}).(identity)
+	return who
+}
+
+func callerOf(ctx context.Context) session.Caller { return identityOf(ctx).Caller }
 
 // notePeer asks the kernel who is at the other end of a Unix socket.
 func notePeer(ctx context.Context, conn net.Conn) context.Context {
@@ -50,7 +58,8 @@ func notePeer(ctx context.Context, conn net.Conn) context.Context {
 
 func (s *Server) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller, err := s.identify(r)
+		who, err := s.identify(r)
+		caller := who.Caller
 		if err != nil {
 			fail(w, r, err)
 			return
@@ -60,29 +69,44 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 		}
 		caller.Chat = cmp.Or(r.Header.Get("X-Chat-Id"), r.Header.Get("X-OpenWebUI-Chat-Id"))
 		caller.Origin = r.Header.Get("X-Odin-Origin")
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, identity{caller, who.tokenHash})))
 	})
 }
 
-func (s *Server) identify(r *http.Request) (session.Caller, error) {
+func (s *Server) identify(r *http.Request) (identity, error) {
 	header := r.Header.Get("Authorization")
 	if uid, local := r.Context().Value(peerKey{}).(int); local && header == "" {
 		if uid != os.Geteuid() && uid != 0 {
-			return session.Caller{}, fault.New(fault.Unauthorized, "uid %d is neither the daemon's user nor root", uid)
+			return identity{}, fault.New(fault.Unauthorized, "uid %d is neither the daemon's user nor root", uid)
 		}
-		return session.Caller{Owner: fmt.Sprintf("uid:%d", uid), Scopes: config.OperatorScopes}, nil
+		return identity{Caller: session.Caller{Owner: fmt.Sprintf("uid:%d", uid), Scopes: config.OperatorScopes}}, nil
+	}
+	if cookie, err := r.Cookie(s.cookieName()); err == nil && header == "" {
+		return s.identifyByCookie(r, cookie.Value)
 	}
 	scheme, secret, _ := strings.Cut(header, " ")
 	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
-		return session.Caller{}, fault.New(fault.Unauthorized, "the request has no bearer token")
+		return identity{}, fault.New(fault.Unauthorized, "the request has no bearer token")
 	}
-	hash := []byte(config.HashToken(secret))
+	return s.identifyByHash(config.HashToken(secret))
+}
+
+func (s *Server) identifyByHash(hash string) (identity, error) {
 	for _, token := range s.tokens() {
-		if subtle.ConstantTimeCompare(hash, []byte(token.SHA256)) == 1 {
-			return session.Caller{Owner: token.Name, Scopes: token.Scopes}, nil
+		if subtle.ConstantTimeCompare([]byte(hash), []byte(token.SHA256)) == 1 {
+			return identity{session.Caller{Owner: token.Name, Scopes: token.Scopes}, hash}, nil
 		}
 	}
-	return session.Caller{}, fault.New(fault.Unauthorized, "the token is unknown or has been revoked")
+	return identity{}, fault.New(fault.Unauthorized, "the token is unknown or has been revoked")
+}
+
+// stillAdmin is for a stream, which must not outlast the rights that opened it.
+func (s *Server) stillAdmin(r *http.Request) error {
+	who, err := s.identify(r)
+	if err != nil {
+		return err
+	}
+	return who.Require(config.ScopeAdmin)
 }
 
 // tokens follows the configuration file, so that a new or revoked one counts at once.

@@ -48,7 +48,7 @@ func (s *Server) callOverMCP(ctx context.Context, request *mcp.CallToolRequest) 
 	}
 	caller := callerOf(ctx)
 	caller.MaxImageBytes = maxMCPImageBytes
-	return resultOf(t.call(ctx, s.manager, caller, request.Params.Arguments)), nil
+	return resultOf(s.call(ctx, t, caller, request.Params.Arguments)), nil
 }
 
 // resultOf has no structuredContent, since clients that see it drop the picture.

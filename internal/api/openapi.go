@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+
+	"odin-computerd/internal/argument"
 )
 
 var (
@@ -14,7 +16,10 @@ var (
 func (s *Server) openAPI() schema {
 	paths := schema{}
 	for _, r := range s.routes() {
-		paths[r.path] = schema{strings.ToLower(r.method): r.operation()}
+		if paths[r.path] == nil {
+			paths[r.path] = schema{}
+		}
+		paths[r.path].(schema)[strings.ToLower(r.method)] = r.operation()
 	}
 	return schema{
 		"openapi":    "3.1.0",
@@ -39,7 +44,12 @@ func (r route) operation() schema {
 	}
 	parameters := []schema{}
 	for _, match := range pathParameter.FindAllStringSubmatch(r.path, -1) {
-		parameters = append(parameters, parameter(match[1], "path", "From the link"))
+		parameters = append(parameters, parameter(match[1], "path", "As a reply gave it"))
+	}
+	if r.request != nil && r.method == "GET" {
+		for field := range r.request.Fields() {
+			parameters = append(parameters, parameter(argument.FieldName(field), "query", field.Tag.Get("doc")))
+		}
 	}
 	if isTool {
 		failed["content"] = success["content"]
@@ -48,6 +58,9 @@ func (r route) operation() schema {
 			parameter("X-Odin-Origin", "header", "foreground (the default), agent, loop or schedule"))
 	}
 	name := pathParameter.ReplaceAllString(strings.TrimPrefix(strings.TrimPrefix(r.path, toolsPath), "/api"), "")
+	if r.method == "PUT" {
+		name += "/save"
+	}
 	operation := schema{
 		"operationId": strings.Trim(notAWord.ReplaceAllString(name, "_"), "_"), "summary": r.summary,
 		"parameters": parameters, "responses": schema{"200": success, "default": failed},
@@ -55,7 +68,7 @@ func (r route) operation() schema {
 	if r.description != "" {
 		operation["description"] = r.description
 	}
-	if r.request != nil && r.method == "POST" {
+	if r.request != nil && r.method != "GET" {
 		operation["requestBody"] = schema{"content": jsonContent(r.request)}
 	}
 	if r.public {

@@ -49,6 +49,13 @@ func refusalOf(toolName string, err error) outcome {
 	return outcome{reply: failure{cause}, failure: cause}
 }
 
+func outcomeOf(reply any, err error) outcome {
+	if err != nil {
+		return refusalOf("", err)
+	}
+	return outcome{reply: reply}
+}
+
 func fail(w http.ResponseWriter, r *http.Request, err error) {
 	if fault.Is(err, fault.Unauthorized) {
 		w.Header().Set("WWW-Authenticate", "Bearer")

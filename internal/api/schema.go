@@ -28,6 +28,10 @@ func schemaOf(t reflect.Type) schema {
 		return objectSchema(t)
 	case reflect.Slice:
 		return schema{"type": "array", "items": schemaOf(t.Elem())}
+	case reflect.Map:
+		return schema{"type": "object"}
+	case reflect.Interface:
+		return schema{}
 	case reflect.Bool:
 		return schema{"type": "boolean"}
 	case reflect.Int, reflect.Int64:

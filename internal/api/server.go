@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"odin-computerd/internal/argument"
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/panel"
 	"odin-computerd/internal/session"
 	"odin-computerd/internal/spelling"
 	"odin-computerd/internal/store"
@@ -32,6 +34,8 @@ const (
 	exportsPath    = "/api/exports/"
 )
 
+const needsAdmin = "Needs the admin scope."
+
 // Server answers on TCP and on the Unix socket alike.
 type Server struct {
 	*http.Server
@@ -39,6 +43,10 @@ type Server struct {
 	config  *config.Live
 	version string
 	examine func(context.Context) any
+
+	links, cookies passes
+	failures       failures
+	metrics        *metrics
 
 	tokensMu    sync.Mutex
 	knownTokens []config.Token
@@ -48,7 +56,7 @@ type Server struct {
 type route struct {
 	method, path, summary string
 	description           string
-	request, reply        reflect.Type // nil if not JSON
+	request, reply        reflect.Type // nil if not JSON; a GET's request is its query
 	public                bool
 	handle                http.HandlerFunc
 }
@@ -57,8 +65,12 @@ type route struct {
 // Examine gives the doctor's report.
 func New(manager *session.Manager, live *config.Live, version string, examine func(context.Context) any) *Server {
 	s := &Server{manager: manager, config: live, version: version, examine: examine, knownTokens: live.Running().Web.APITokens}
+	s.metrics = newMetrics(manager, version)
 	router := chi.NewRouter()
 	router.Use(s.checkOrigin)
+	// The page holds no data, and must load for anyone to sign in.
+	router.Method("GET", "/", panel.Handler())
+	router.Method("GET", "/panel/*", panel.Handler())
 	guarded := router.With(s.authenticate)
 	for _, r := range s.routes() {
 		if r.public {
@@ -108,11 +120,14 @@ func (s *Server) routes() []route {
 		admin("POST", "/deny", "Turn a waiting task down", m.Deny),
 		admin("POST", "/recover", "Prove a quarantined session's input released", m.Recover),
 		admin("POST", "/reconcile", "Lift a quarantine on the operator's word", m.Reconcile),
+		admin("POST", "/try", "Start a disposable desktop of the operator's own", m.Try),
+		{method: "GET", path: "/metrics", summary: "Counts and timings, for Prometheus", handle: s.metrics.handler.ServeHTTP},
 	}
+	routes = slices.Concat(routes, s.signInRoutes(), s.historyRoutes(), s.settingsRoutes())
 	for _, t := range tools {
 		routes = append(routes, route{
 			method: "POST", path: toolsPath + t.name, summary: t.title, description: t.description, request: t.request, reply: t.reply,
-			handle: withBody(func(r *http.Request, body []byte) outcome { return t.call(r.Context(), m, callerOf(r.Context()), body) }),
+			handle: withBody(func(r *http.Request, body []byte) outcome { return s.call(r.Context(), t, callerOf(r.Context()), body) }),
 		})
 	}
 	return routes
@@ -130,7 +145,7 @@ func withBody(handle func(*http.Request, []byte) outcome) http.HandlerFunc {
 
 func admin[Request, Reply any](method, path, summary string, do func(session.Caller, Request) (Reply, error)) route {
 	return route{
-		method: method, path: AdminPath + path, summary: summary, description: "Needs the admin scope.",
+		method: method, path: AdminPath + path, summary: summary, description: needsAdmin,
 		request: reflect.TypeFor[Request](), reply: reflect.TypeFor[Reply](),
 		handle: withBody(func(r *http.Request, body []byte) outcome {
 			caller := callerOf(r.Context())
@@ -139,11 +154,7 @@ func admin[Request, Reply any](method, path, summary string, do func(session.Cal
 			if err := argument.Decode(body, &request); err != nil && caller.Require(config.ScopeAdmin) == nil {
 				return refusalOf("", err)
 			}
-			reply, err := do(caller, request)
-			if err != nil {
-				return refusalOf("", err)
-			}
-			return outcome{reply: reply}
+			return outcomeOf(do(caller, request))
 		}),
 	}
 }
@@ -191,10 +202,4 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	w.Header().Set("ETag", `"`+export.SHA256+`"`)
 	http.ServeContent(w, r, "", time.Time{}, file)
-}
-
-// PanelLink signs its first visitor in to the panel.
-type PanelLink struct {
-	URL       string    `json:"url"`
-	ExpiresAt time.Time `json:"expires_at"`
 }

@@ -59,3 +59,15 @@ func (r Rect) Intersect(other Rect) Rect {
 	}
 	return common
 }
+
+// Union returns the smallest rectangle that holds the pixels of both.
+func (r Rect) Union(other Rect) Rect {
+	if r.Empty() {
+		return other
+	}
+	if other.Empty() {
+		return r
+	}
+	x, y := min(r.X, other.X), min(r.Y, other.Y)
+	return Rect{x, y, max(r.X+r.Width, other.X+other.Width) - x, max(r.Y+r.Height, other.Y+other.Height) - y}
+}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"log/slog"
+	"time"
 
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/store"
@@ -17,7 +18,7 @@ const (
 // Audit records an event in the log, and in the audit trail once there is a store.
 func (m *Manager) Audit(actor, event, sessionID, detail string) {
 	entry := store.Entry{Actor: actor, Event: event, SessionID: sessionID, Detail: detail}
-	logEntry(entry)
+	defer m.announce(entry)
 	if opened := m.openedStore(); opened != nil {
 		if err := opened.Audit(entry); err != nil {
 			slog.Error("an event is missing from the audit trail", "event", event, "error", err)
@@ -25,8 +26,30 @@ func (m *Manager) Audit(actor, event, sessionID, detail string) {
 	}
 }
 
-func logEntry(entry store.Entry) {
+// eventBacklog is how far a listener may fall behind before it misses events.
+const eventBacklog = 64
+
+// announce logs an event and tells the listeners, without waiting for any.
+func (m *Manager) announce(entry store.Entry) {
 	slog.Info(entry.Event, "actor", entry.Actor, "session", entry.SessionID, "detail", entry.Detail)
+	entry.At = time.Now().UTC()
+	m.listeners.Range(func(listener, _ any) bool {
+		select {
+		case listener.(chan store.Entry) <- entry:
+		default:
+		}
+		return true
+	})
+}
+
+// Listen gives each event from now until stop is called.
+func (m *Manager) Listen(caller Caller) (events <-chan store.Entry, stop func(), err error) {
+	if err := m.Authorise(caller, "events", false); err != nil {
+		return nil, nil, err
+	}
+	listener := make(chan store.Entry, eventBacklog)
+	m.listeners.Store(listener, nil)
+	return listener, func() { m.listeners.Delete(listener) }, nil
 }
 
 // refusal audits a failed call and returns its error. Only the code is kept: a

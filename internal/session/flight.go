@@ -85,7 +85,7 @@ func (m *Manager) land(s *session, f *flight, receipt action.Receipt, pictureAft
 		return
 	}
 	entry.SessionID = s.ID
-	logEntry(entry)
+	defer m.announce(entry)
 	if err := m.store.FinishAction(s.ID, receipt, pictureAfter, entry); err != nil {
 		slog.Error("a receipt was not stored", "session", s.ID, "error", err)
 	}

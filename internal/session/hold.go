@@ -94,6 +94,9 @@ func (m *Manager) Resume(caller Caller, request Named) (View, error) {
 		if s.Hold == "" && s.ending() {
 			return m.checkLive(s)
 		}
+		if s.driver != nil && !s.ending() {
+			return takenOver()
+		}
 		if s.Hold = ""; !s.ending() {
 			s.resume()
 		}

@@ -49,6 +49,8 @@ type Manager struct {
 	toggling     sync.Mutex // orders enabling and disabling
 	savedEnabled bool       // what the file said when last read
 
+	listeners sync.Map // of chan store.Entry
+
 	saving sync.Mutex // keeps an older state of a session from overwriting a newer
 
 	mu       sync.Mutex // also guards each session's state
@@ -244,7 +246,7 @@ func (m *Manager) saveAs(s *session, final action.State, entry store.Entry) erro
 	record := s.Session
 	m.mu.Unlock()
 	record.State, entry.SessionID = cmp.Or(final, record.State), s.ID
-	logEntry(entry)
+	defer m.announce(entry)
 	err := m.store.SaveSession(record, entry)
 	if err != nil {
 		slog.Error("a session's state was not stored", "session", s.ID, "error", err)

@@ -1,10 +1,12 @@
 package session
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"odin-computerd/internal/action"
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
 )
@@ -40,6 +42,7 @@ type Status struct {
 	Enabled        bool     `json:"enabled"`
 	Version        string   `json:"version"`
 	Environment    string   `json:"environment"`
+	Apps           []string `json:"apps" doc:"What a disposable desktop can start"`
 	PendingRestart []string `json:"pending_restart" doc:"Saved keys that take effect at the next start"`
 	Sessions       []View   `json:"sessions" doc:"Live, quarantined and held sessions, and the latest that ended"`
 	Warnings       []string `json:"warnings,omitempty"`
@@ -62,6 +65,11 @@ func (m *Manager) authorise(caller Caller, grants bool) error {
 		return fault.New(fault.AgentInputRecent, "an agent has sent input to the desktop within the last %s", recentInput)
 	}
 	return nil
+}
+
+// Authorise is the check, audited if it fails, of an operator's call that concerns no session.
+func (m *Manager) Authorise(caller Caller, command string, grants bool) error {
+	return m.refuseOperator(caller, command, nil, m.authorise(caller, grants))
 }
 
 // refuseOperator audits a failed command. Nil stays nil.
@@ -90,11 +98,14 @@ func (m *Manager) operate(caller Caller, command, id string, grants bool, do fun
 
 // Status reports, and provisions nothing.
 func (m *Manager) Status(caller Caller, _ struct{}) (Status, error) {
-	if err := m.authorise(caller, false); err != nil {
-		return Status{}, m.refuseOperator(caller, "status", nil, err)
+	if err := m.Authorise(caller, "status", false); err != nil {
+		return Status{}, err
 	}
 	m.followFile()
-	status := Status{Version: m.options.Version, Environment: m.computer.Environment, PendingRestart: m.options.Config.PendingRestart(), Sessions: []View{}}
+	status := Status{Version: m.options.Version, Environment: m.computer.Environment, PendingRestart: m.options.Config.PendingRestart(), Sessions: []View{}, Apps: []string{}}
+	if m.isolated() {
+		status.Apps = append(status.Apps, m.options.Apps.Installed()...)
+	}
 	if _, err := m.options.Config.Saved(); err != nil {
 		status.Warnings = append(status.Warnings, fmt.Sprintf("The last valid configuration holds: %v", err))
 	}
@@ -124,8 +135,8 @@ func (m *Manager) Status(caller Caller, _ struct{}) (Status, error) {
 // SetEnabled turns computer use on or off, now and in the configuration file.
 // Disabling stops every session.
 func (m *Manager) SetEnabled(caller Caller, request Toggle) (Status, error) {
-	if err := m.authorise(caller, request.Enabled); err != nil {
-		return Status{}, m.refuseOperator(caller, "enabled", nil, err)
+	if err := m.Authorise(caller, "enabled", request.Enabled); err != nil {
+		return Status{}, err
 	}
 	m.toggling.Lock()
 	var err, saveErr error
@@ -151,6 +162,39 @@ func (m *Manager) SetEnabled(caller Caller, request Toggle) (Status, error) {
 		status.Warnings = append(status.Warnings, fmt.Sprintf("This holds only until a restart, as it could not be saved: %v", saveErr))
 	}
 	return status, err
+}
+
+// Trial is a request for a desktop of the operator's own.
+type Trial struct {
+	App string `json:"app,omitempty" maxLength:"128"`
+}
+
+// Try starts a disposable desktop, in a new chat, for an operator to take over.
+func (m *Manager) Try(caller Caller, request Trial) (View, error) {
+	var s *session
+	err := m.authorise(caller, true)
+	if err == nil && !m.isolated() {
+		err = fault.New(fault.Unsupported, "this daemon serves a person's own desktop").WithRemedy("Disposable ones need computer.environment: isolated.")
+	}
+	if err == nil {
+		caller.Chat = "panel-" + randomName(6)
+		s, err = m.start(context.Background(), caller, Request{App: request.App, Task: "Trying things out"})
+	}
+	if err != nil {
+		return View{}, m.refuseOperator(caller, "try", s, err)
+	}
+	return m.operatorView(s), nil
+}
+
+// Census counts the sessions that are live or quarantined, by state.
+func (m *Manager) Census() (enabled bool, sessions map[action.State]int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	sessions = map[action.State]int{}
+	for _, s := range m.sessions {
+		sessions[s.State]++
+	}
+	return m.enabled, sessions
 }
 
 // Renew gives the session a whole deadline from now.

@@ -57,6 +57,9 @@ type session struct {
 	grants   map[string]grant
 	epoch    int // counts the acts that sent input
 	hint     hint
+	lastSeen *LastObservation
+	viewers  int
+	driver   *Viewer // the live view that has taken over
 }
 
 // grant is an observation that may be acted on.
@@ -118,6 +121,7 @@ func (s *session) revoke() {
 
 func (s *session) nextGeneration() {
 	s.Generation++
+	s.driver = nil
 	s.revoke()
 }
 

@@ -97,7 +97,7 @@ func (m *Manager) look(caller Caller, s *session, note *action.TaskContext, look
 		maps.DeleteFunc(s.grants, func(_ string, g grant) bool { return time.Since(g.at) > action.ObservationTTL })
 		s.grants[observation.ObservationID] = grant{at, seen.Sight.SourceID}
 	}
-	s.started.Sources = seen.Sources
+	s.started.Sources, s.lastSeen = seen.Sources, lastObservationOf(observation, at)
 	observation.TaskContext = s.recall(note, seen.Target)
 	m.store.KeepPicture(observation.ObservationID+"."+format, observation.Image.Data)
 	return observation, nil

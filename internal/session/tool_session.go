@@ -95,14 +95,13 @@ func (m *Manager) status(ctx context.Context, s *session, waitS int) error {
 
 func (m *Manager) pauseOrResume(caller Caller, s *session, operation string) error {
 	m.mu.Lock()
-	err := m.checkActive(s)
-	if fault.Is(err, fault.SessionPaused) {
-		err = nil
-	}
+	err := m.checkRunning(s)
 	switch {
 	case operation == "resume" && s.Hold != "":
 		err = m.checkHolds(caller)
 	case err != nil:
+	case s.driver != nil:
+		err = m.checkHolds(caller) // the agent must not take the keyboard from an operator
 	case operation == "resume":
 		s.resume()
 	default:

@@ -28,6 +28,29 @@ type View struct {
 	Limits       *Limits         `json:"limits,omitempty"`
 	Cleanup      *action.Cleanup `json:"cleanup,omitempty"`
 	Exports      []Export        `json:"exports,omitempty" doc:"Of a session that has ended: the newest copy of each exported file"`
+
+	TakenOver       bool             `json:"taken_over,omitempty"`
+	LastObservation *LastObservation `json:"last_observation,omitempty" doc:"For operators"`
+}
+
+// LastObservation is what the agent last saw. It is kept only in memory.
+type LastObservation struct {
+	ID             string           `json:"id"`
+	At             time.Time        `json:"at"`
+	InputReadiness action.Readiness `json:"input_readiness"`
+	InputBlocker   *fault.Code      `json:"input_blocker"`
+	InputRemedy    string           `json:"input_remedy,omitempty"`
+	FocusedTitle   string           `json:"focused_title"`
+}
+
+func lastObservationOf(seen *action.Observation, at time.Time) *LastObservation {
+	last := &LastObservation{ID: seen.ObservationID, At: at.UTC(), InputReadiness: seen.InputReadiness, InputBlocker: seen.InputBlocker, InputRemedy: seen.InputRemedy}
+	for _, window := range seen.Windows {
+		if window.Focused {
+			last.FocusedTitle = window.Title
+		}
+	}
+	return last
 }
 
 // Capabilities says what a session's desktop can do.
@@ -80,7 +103,12 @@ func (m *Manager) view(s *session) View {
 
 func (m *Manager) operatorView(s *session) View {
 	view := m.view(s)
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	view.Owner, view.Chat = s.Owner, s.Chat
+	if !s.ending() {
+		view.TakenOver, view.LastObservation = s.driver != nil, s.lastSeen
+	}
 	return view
 }
 

@@ -20,7 +20,7 @@ const headFile = "audit.head"
 
 // Entry is one line of the audit trail.
 type Entry struct {
-	Seq       int64     `json:"seq"`
+	Seq       int64     `json:"seq,omitempty"`
 	At        time.Time `json:"at"`
 	Actor     string    `json:"actor"`
 	Event     string    `json:"event"`

@@ -99,9 +99,14 @@ func (e *evidence) keep(p picture) {
 	if len(e.kept) == 0 {
 		return
 	}
-	path := filepath.Join(e.dir, p.name)
-	if err := os.WriteFile(path, p.data, 0o600); err != nil {
-		os.Remove(path)
+	// Renamed into place, so that the panel never reads half of one.
+	partial := filepath.Join(e.dir, "partial")
+	err := os.WriteFile(partial, p.data, 0o600)
+	if err == nil {
+		err = os.Rename(partial, filepath.Join(e.dir, p.name))
+	}
+	if err != nil {
+		os.Remove(partial)
 		slog.Warn("a picture was not kept", "picture", p.name, "error", err)
 	}
 }
