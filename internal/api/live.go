@@ -29,7 +29,7 @@ type liveQuery struct {
 	Source string `json:"source" maxLength:"128" doc:"A monitor; the default follows the focused window"`
 }
 
-// liveMessage is any text message, in either direction. docs/operating.md describes them.
+// liveMessage is any text message, in either direction. docs/admin-api.md describes them.
 type liveMessage struct {
 	Type string `json:"type"`
 	*wire.Screen

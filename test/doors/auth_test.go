@@ -43,7 +43,13 @@ func TestEveryDocumentedRouteNeedsAToken(t *testing.T) {
 	ids := map[string]bool{}
 	for path, operations := range document.Paths {
 		for method, operation := range operations {
-			ids[operation.OperationID] = true
+			if ids[operation.OperationID] {
+				t.Errorf("%s names two operations", operation.OperationID)
+			}
+			// Signing in has tests of its own.
+			if ids[operation.OperationID] = true; path == "/api/panel/sign-in" || path == "/api/panel/link" {
+				continue
+			}
 			for _, header := range []string{"", "Bearer", "Bearer wrong", "Basic " + rig.Token, rig.Token} {
 				reply := d.With("Authorization", header).Call(strings.ToUpper(method), path, nil)
 				if open := reply.HTTP != 401; open != (path == "/health") {
@@ -52,7 +58,7 @@ func TestEveryDocumentedRouteNeedsAToken(t *testing.T) {
 			}
 		}
 	}
-	if len(ids) != len(document.Paths) || !ids["computer_act"] || !ids["computer_reconcile"] {
+	if !ids["computer_act"] || !ids["computer_reconcile"] {
 		t.Errorf("operations: %v", ids)
 	}
 	rig.Failed(t, d.With("Authorization", "").Call("GET", "/nowhere", nil), "unauthorized")
@@ -81,7 +87,14 @@ func TestScopesOwnersAndRevocation(t *testing.T) {
 	for _, route := range []string{"enabled", "pause", "stop", "resume", "renew", "approve", "deny", "recover", "reconcile"} {
 		rig.Failed(t, agent.Admin(route, obj{"session_id": seen.SessionID}), "forbidden")
 	}
-	rig.Failed(t, agent.Call("GET", "/api/computer", nil), "forbidden")
+	for _, route := range []string{"try", "panel-link"} {
+		rig.Failed(t, agent.Admin(route, nil), "forbidden")
+	}
+	own := "/sessions/" + seen.SessionID
+	for _, route := range []string{"", "/config", "/tokens", "/doctor", "/events", "/evidence/" + seen.ObservationID, own + "/actions", own + "/live"} {
+		rig.Failed(t, agent.Call("GET", "/api/computer"+route, nil), "forbidden")
+	}
+	rig.Failed(t, agent.With("If-Match", "*").Call("PUT", "/api/computer/config", obj{}), "forbidden")
 	rig.Failed(t, admin.Session("start"), "forbidden")
 	rig.Refused(t, admin.Act(seen, rig.Key("a")), "forbidden")
 	rig.Equal(t, "the admin's status", len(admin.Call("GET", "/api/computer", nil).Sessions), 1)

@@ -49,7 +49,7 @@ func (c Client) Try(method, path string, body any) (*Reply, error) {
 	if reply.Raw, err = io.ReadAll(response.Body); err == nil && response.Header.Get("Content-Type") == "application/json" {
 		reply, err = ParseReply(reply.Raw)
 	}
-	reply.HTTP = response.StatusCode
+	reply.HTTP, reply.Header = response.StatusCode, response.Header
 	return reply, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"image"
 	_ "image/jpeg" // pictures come in both formats
 	_ "image/png"
+	"net/http"
 	"regexp"
 	"testing"
 )
@@ -40,8 +41,9 @@ type Step struct {
 
 // Reply holds the fields of every reply: sessions, observations, receipts and status.
 type Reply struct {
-	HTTP int    `json:"-"`
-	Raw  []byte `json:"-"`
+	HTTP   int         `json:"-"`
+	Raw    []byte      `json:"-"`
+	Header http.Header `json:"-"`
 
 	Error *struct {
 		Code, Message, Remedy, Next string
