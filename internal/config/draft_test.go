@@ -193,3 +193,10 @@ func TestKeysOfferOnlyWhatCanBeSaved(t *testing.T) {
 		wantEqual(t, offered[key].Kind, kind)
 	}
 }
+
+func TestEnablingKeepsTheStoreThatADraftChose(t *testing.T) {
+	path := fileWith(t, "")
+	must(t, save(t, path, `{"computer": {"storage_dir": "/chosen"}}`))
+	must(t, SaveStorageDir(path, "/implicit"))
+	wantEqual(t, loaded(t, path).Computer.StorageDir, "/chosen")
+}

@@ -45,12 +45,16 @@ func preparedFor(uid int, parent string) bool {
 	return unix.Lstat(parent, &stat) == nil && (int(stat.Uid) == uid || stat.Mode&unix.S_IFMT == unix.S_IFLNK)
 }
 
-// SaveStorageDir sets computer.storage_dir in the file at path.
+// SaveStorageDir sets computer.storage_dir in the file at path, unless that
+// has one: an operator may have chosen it since the daemon started.
 func SaveStorageDir(path, dir string) error {
 	if !filepath.IsAbs(dir) {
 		return fault.New(fault.InvalidArgument, "the storage folder %q is not an absolute path", dir)
 	}
 	return edit(path, func(c *Config, e *editor) error {
+		if c.Computer.StorageDir != "" {
+			return nil
+		}
 		c.Computer.StorageDir = filepath.Clean(dir)
 		e.set("computer", "storage_dir", quoted(c.Computer.StorageDir))
 		return nil
