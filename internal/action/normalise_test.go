@@ -65,6 +65,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		`[{"op":"drag","points":[{"x":1,"y":1}]}]`:       "a start and an end",
 		`[{"op":"drag","points":[{"x":1},{"x":2}]}]`:     "points[0].y is required",
 		`[{"op":"type","text":""}]`:                      "text is empty",
+		`[{"op":"type","text":"\ud83d\ud83d\udca9"}]`:    "surrogate",
 		`[{"op":"type","text":"\ud83d"}]`:                "surrogate",
 		`[{"op":"type","text":"\\\udca9"}]`:              "surrogate",
 		`[{"op":"type","text":"` + strings.Repeat("é", 10_001) + `"}]`:                "10001 characters",

@@ -3,10 +3,13 @@ package api
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"odin-computerd/internal/fault"
 )
 
 // maxMCPImageBytes keeps a result, in base64, under the 1 MB that some clients allow.
@@ -32,6 +35,9 @@ func (s *Server) mcpHandler() http.HandlerFunc {
 		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: -1})
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, err := readBody(w, r)
+		if err == nil && !json.Valid(body) {
+			err = fault.New(fault.InvalidArgument, "the body is not valid JSON").WithRemedy("Send one JSON-RPC message.")
+		}
 		if err != nil {
 			fail(w, r, err)
 			return

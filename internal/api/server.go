@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 
 	"odin-computerd/internal/argument"
 	"odin-computerd/internal/config"
@@ -67,7 +68,7 @@ func New(manager *session.Manager, live *config.Live, version string, examine fu
 	s := &Server{manager: manager, config: live, version: version, examine: examine, knownTokens: live.Running().Web.APITokens}
 	s.metrics = newMetrics(manager, version)
 	router := chi.NewRouter()
-	router.Use(s.checkOrigin)
+	router.Use(s.checkOrigin, middleware.GetHead)
 	// The page holds no data, and must load for anyone to sign in.
 	router.Method("GET", "/", panel.Handler())
 	router.Method("GET", "/panel/*", panel.Handler())

@@ -4,11 +4,14 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"time"
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/store"
 )
+
+const fileInterval = 250 * time.Millisecond
 
 // flight is the one act or launch that a session has under way. It is stored
 // before anything is sent, which is all that at-most-once rests on.
@@ -20,10 +23,11 @@ type flight struct {
 }
 
 // board returns the earlier action of the same name, or else makes this one the
-// session's flight. The check runs under mu, after the session's own.
-func (m *Manager) board(ctx context.Context, s *session, wanted store.Action, check func() error) (*flight, *store.Earlier, error) {
+// session's flight, which takes the names if it sends anything. The check runs
+// under mu, after the session's own.
+func (m *Manager) board(ctx context.Context, s *session, wanted store.Action, sends bool, check func() error) (*flight, *store.Earlier, error) {
 	for {
-		f, earlier, twin, err := m.tryBoard(s, wanted, check)
+		f, earlier, twin, err := m.tryBoard(s, wanted, sends, check)
 		if twin == nil {
 			return f, earlier, err
 		}
@@ -35,7 +39,7 @@ func (m *Manager) board(ctx context.Context, s *session, wanted store.Action, ch
 	}
 }
 
-func (m *Manager) tryBoard(s *session, wanted store.Action, check func() error) (f *flight, earlier *store.Earlier, twin *flight, err error) {
+func (m *Manager) tryBoard(s *session, wanted store.Action, sends bool, check func() error) (f *flight, earlier *store.Earlier, twin *flight, err error) {
 	s.admitting.Lock()
 	defer s.admitting.Unlock()
 	m.mu.Lock()
@@ -48,6 +52,9 @@ func (m *Manager) tryBoard(s *session, wanted store.Action, check func() error) 
 		if earlier, err = m.store.FindAction(wanted); earlier != nil || err != nil {
 			return nil, earlier, nil, err
 		}
+	}
+	if !sends {
+		wanted.Names = nil
 	}
 	if f, err = m.claim(s, wanted.Names, check); err != nil || len(f.names) == 0 {
 		return f, nil, nil, err
@@ -73,7 +80,21 @@ func (m *Manager) claim(s *session, names []string, check func() error) (*flight
 		return nil, err
 	}
 	s.flight = &flight{names: names, generation: s.Generation, answered: make(chan struct{}), landed: make(chan struct{})}
+	go m.followFileDuring(s.flight)
 	return s.flight, nil
+}
+
+// followFileDuring lets an edit that disables computer use overtake a long act.
+// At other times the next call notices it.
+func (m *Manager) followFileDuring(f *flight) {
+	for {
+		select {
+		case <-f.answered:
+			return
+		case <-time.After(fileInterval):
+			m.followFile()
+		}
+	}
 }
 
 // land stores the receipt and frees the session. If that fails, the stored

@@ -179,6 +179,11 @@ func (m *Manager) bringUp(s *session, app *desktop.App) error {
 			return err
 		}
 	}
+	m.mu.Lock()
+	if !s.ending() {
+		m.expireIn(s, m.computer.SessionDeadline)
+	}
+	m.mu.Unlock()
 	// Stored before any input is possible, so that recovery knows the server.
 	if err := m.save(s, store.Entry{Actor: byDaemon, Event: "session.granted"}); err != nil {
 		return err
@@ -186,13 +191,12 @@ func (m *Manager) bringUp(s *session, app *desktop.App) error {
 	go m.watch(s, l)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !s.ending() {
-		m.expireIn(s, m.computer.SessionDeadline)
-		if s.Hold == "" {
-			s.setState(action.Active)
-		} else {
-			s.setState(action.Paused)
-		}
+	switch {
+	case s.ending():
+	case s.Hold == "":
+		s.setState(action.Active)
+	default:
+		s.setState(action.Paused)
 	}
 	return nil
 }

@@ -47,8 +47,9 @@ func (m *Manager) Act(ctx context.Context, caller Caller, arguments []byte) (rep
 		}
 	}
 	if s != nil {
-		reply.SessionID, reply.ExpiresInS = s.ID, m.expiresIn(s)
+		reply.SessionID = s.ID
 	}
+	reply.ExpiresInS = m.timeLeft(caller, s)
 	return reply
 }
 
@@ -57,7 +58,7 @@ func (m *Manager) actOnce(ctx context.Context, caller Caller, s *session, act ac
 	named := act.ActionID != ""
 	act.ActionID = cmp.Or(act.ActionID, "act-"+act.ObservationID)
 	var source string
-	flight, earlier, err := m.board(ctx, s, recordOf(s, act), func() error {
+	flight, earlier, err := m.board(ctx, s, recordOf(s, act), !act.OnlyWaits(), func() error {
 		grant, granted := s.grants[act.ObservationID]
 		if source = grant.source; !granted || time.Since(grant.at) > action.ObservationTTL {
 			return stale()
@@ -72,10 +73,16 @@ func (m *Manager) actOnce(ctx context.Context, caller Caller, s *session, act ac
 	case earlier.SameSteps:
 		m.Audit(caller.Owner, "action.replayed", s.ID, describeAction(earlier.Receipt))
 		return ActReply{Receipt: earlier.Receipt, Replayed: true}, nil
-	case !named && earlier.Receipt.ActionID == act.ActionID:
+	case !named && earlier.Receipt.ActionID == act.ActionID && !sharesStepID(act, earlier.Receipt):
 		return ActReply{}, stale()
 	}
 	return ActReply{Earlier: &earlier.Receipt}, conflict()
+}
+
+func sharesStepID(act action.Act, earlier action.Receipt) bool {
+	return slices.ContainsFunc(act.Steps, func(step action.Step) bool {
+		return step.ActionID != "" && slices.ContainsFunc(earlier.Steps, func(done action.StepResult) bool { return done.ActionID == step.ActionID })
+	})
 }
 
 func stale() error {
@@ -86,9 +93,6 @@ func recordOf(s *session, act action.Act) store.Action {
 	record := store.Action{
 		SessionID: s.ID, Fingerprint: act.Fingerprint(), Outline: act.Outline(), PictureBefore: act.ObservationID,
 		Receipt: act.Uncertain(fault.New(fault.DesktopLost, "the daemon ended before it could store what was sent")),
-	}
-	if act.OnlyWaits() {
-		return record
 	}
 	record.Names = []string{act.ActionID}
 	for _, step := range act.Steps {

@@ -43,7 +43,7 @@ func (m *Manager) Observe(caller Caller, arguments []byte) (reply ObserveReply) 
 			ObservationID: s.newObservationID(), SourceID: request.SourceID, Crop: request.Crop, Elements: request.Elements, JPEG: request.Format == "jpeg",
 		})
 	}
-	reply.ExpiresInS, reply.Error = m.expiresIn(s), m.refusal(caller.Owner, "computer_observe", s, err)
+	reply.ExpiresInS, reply.Error = m.timeLeft(caller, s), m.refusal(caller.Owner, "computer_observe", s, err)
 	return reply
 }
 

@@ -29,6 +29,7 @@ const longestWaitS = 50
 type Reply struct {
 	*View
 	*Export
+	ExpiresInS  *int                `json:"expires_in_s,omitempty"`
 	Replayed    bool                `json:"replayed,omitempty"`
 	Observation *action.Observation `json:"observation,omitempty"`
 	Error       *fault.Error        `json:"error,omitempty"`
@@ -56,6 +57,7 @@ func (m *Manager) Session(ctx context.Context, caller Caller, arguments []byte) 
 	if s != nil {
 		reply.View = m.callerView(s)
 	}
+	reply.ExpiresInS = m.timeLeft(caller, s)
 	reply.Error = m.refusal(caller.Owner, "computer_session", s, err)
 	return reply
 }
@@ -132,7 +134,7 @@ func (m *Manager) launch(ctx context.Context, caller Caller, s *session, request
 	if request.ActionID != "" {
 		wanted.Names = []string{request.ActionID}
 	}
-	flight, earlier, err := m.board(ctx, s, wanted, func() error { return nil })
+	flight, earlier, err := m.board(ctx, s, wanted, true, func() error { return nil })
 	switch {
 	case err != nil:
 		return false, err

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -73,11 +74,20 @@ type Limits struct {
 	MaxImagePixels  int   `json:"max_image_pixels"`
 }
 
-// expiresIn returns the whole seconds that a live session has left, or nil.
-func (m *Manager) expiresIn(s *session) *int {
+// timeLeft is expiresIn for a tool's reply. A call that failed before it named
+// a session is taken to be about the caller's live one.
+func (m *Manager) timeLeft(caller Caller, s *session) *int {
+	m.mu.Lock()
+	s = cmp.Or(s, m.liveOf(caller))
+	m.mu.Unlock()
 	if s == nil {
 		return nil
 	}
+	return m.expiresIn(s)
+}
+
+// expiresIn returns the whole seconds that a live session has left, or nil.
+func (m *Manager) expiresIn(s *session) *int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if s.ending() {

@@ -65,6 +65,11 @@ func TestEveryDocumentedRouteNeedsAToken(t *testing.T) {
 	rig.Failed(t, d.Call("GET", "/nowhere", nil), "not_found")
 	rig.Failed(t, d.Tool("computer_acts", nil), "not_found")
 	rig.Equal(t, "the wrong method", d.Call("GET", "/api/tools/computer_act", nil).HTTP, 405)
+	rig.Failed(t, d.Call("POST", "/mcp", []byte("{")), "invalid_argument")
+	response, err := http.Head(d.URL + "/health")
+	rig.Must(t, err)
+	rig.Must(t, response.Body.Close())
+	rig.Equal(t, "HEAD", response.StatusCode, 200)
 	rig.Equal(t, "health", string(d.Call("GET", "/health", nil).Raw), "{\"status\":\"healthy\"}\n")
 }
 

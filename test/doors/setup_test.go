@@ -74,7 +74,11 @@ func TestEditsWhileRunning(t *testing.T) {
 	editConfig(t, d, `"screen"`, `"screne"`)
 	rig.Equal(t, "pause with a typo in the file", cliJSON[rig.Reply](t, d, "pause").Sessions[0].State, "paused")
 	editConfig(t, d, `"screne"`, `"screen"`)
+	other := d.With("X-Chat-Id", "b")
+	running := other.Begin(other.Start("receiver"), nil, rig.Type("a"), rig.Wait(30_000), rig.Type("b"))
+	rig.Eventually(t, "text", "a", func() string { return other.Received().Text("notes") })
 	editConfig(t, d, `"enabled": true`, `"enabled": false`)
+	rig.Equal(t, "the act that was running", (<-running).StepStatuses(), []string{"executed", "interrupted", "skipped"})
 	rig.Failed(t, d.Tool("computer_observe", nil), "computer_disabled")
 	rig.Equal(t, "the session", d.Session("status").State, "closed")
 }

@@ -36,8 +36,8 @@ func TestBadActsSendNothing(t *testing.T) {
 	} {
 		reply := d.Act(seen, first, bad.step)
 		rig.Refused(t, reply, bad.code)
-		if !strings.Contains(reply.Error.Message+reply.Error.Remedy, bad.mentions) {
-			t.Errorf("%v: the error does not mention %s: %s", bad.step, bad.mentions, reply)
+		if !strings.Contains(reply.Error.Message+reply.Error.Remedy, bad.mentions) || reply.ExpiresInS == nil {
+			t.Errorf("%v: want %s and the time left: %s", bad.step, bad.mentions, reply)
 		}
 	}
 	for body, code := range map[string]string{

@@ -37,13 +37,16 @@ func TestIDsOfActsAndStepsConflict(t *testing.T) {
 		d.ActWith(seen, obj{"action_id": "act"}, rig.Type("b")),
 		d.ActWith(seen, obj{"action_id": "step"}, rig.Type("b")),
 		d.Act(seen, rig.Type("b"), named),
+		d.ActWith(seen, obj{"action_id": "act"}, rig.Wait(1)),
 	} {
 		rig.Refused(t, reply, "action_id_conflict")
 		rig.Equal(t, "the earlier receipt", reply.Earlier.Status, "executed")
 	}
 	requireReplay(t, d.Act(seen, named), "executed")
 	requireReplay(t, d.ActWith(seen, obj{"action_id": "act"}, rig.Type("a")), "executed")
-	rig.Equal(t, "text", d.Received().Text("notes"), "a")
+	d.Do(seen, obj{"op": "type", "text": "c", "action_id": "other step"})
+	rig.Refused(t, d.Act(seen, obj{"op": "type", "text": "d", "action_id": "other step"}), "action_id_conflict")
+	rig.Equal(t, "text", d.Received().Text("notes"), "ac")
 }
 
 func TestRefusalsAndWaitsUseUpNothing(t *testing.T) {
