@@ -25,7 +25,7 @@ var errReported = errors.New("failed")
 
 // globals are the flags that every command takes.
 type globals struct {
-	Config string `placeholder:"FILE" help:"The configuration file (default: odin/computer.yaml in $XDG_CONFIG_HOME)."`
+	Config string `placeholder:"FILE" help:"The configuration file (default: odin/computer.yaml in $XDG_CONFIG_HOME; for root, that of the system service if it is installed)."`
 	JSON   bool   `help:"Print JSON instead of text."`
 }
 
@@ -40,6 +40,8 @@ type commands struct {
 	Doctor  doctorCommand  `cmd:"" group:"Set up" help:"Try each prerequisite, and name the remedy for what fails."`
 	Token   tokenCommand   `cmd:"" group:"Set up" help:"Create, list and revoke tokens."`
 	Version versionCommand `cmd:"" group:"Set up" help:"Print the version."`
+
+	Completion completionCommand `cmd:"" group:"Set up" help:"Print the completion script for a shell."`
 
 	Panel     panelCommand     `cmd:"" group:"Supervise" help:"Print a link that signs you in to the panel, once."`
 	Status    statusCommand    `cmd:"" group:"Supervise" help:"Show the daemon's state and its sessions."`
@@ -56,6 +58,7 @@ type commands struct {
 	Audit     auditCommand     `cmd:"" group:"Supervise" help:"Read and verify the audit trail."`
 
 	Worker workerCommand `cmd:"" hidden:""`
+	Manual manualCommand `cmd:"" hidden:""`
 }
 
 func main() {
@@ -65,7 +68,13 @@ func main() {
 	}
 	parsed := kong.Parse(&cli, kong.Name("odin-computerd"), kong.Description("Lets an AI agent see and drive a Linux desktop."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(context.Background(), (*context.Context)(nil)))
-	err := parsed.Run(&cli.globals)
+	var err error
+	if parsed.Command() != "worker" { // its launcher has chosen its user
+		err = cli.actAsService()
+	}
+	if err == nil {
+		err = parsed.Run(&cli.globals)
+	}
 	if err == nil {
 		return
 	}

@@ -22,7 +22,8 @@ import (
 const replyPatience = 500 * time.Millisecond
 
 type serveCommand struct {
-	Enable bool `help:"Turn computer use on for this run."`
+	Enable      bool `xor:"mode" help:"Turn computer use on for this run."`
+	RecoverOnly bool `xor:"mode" help:"Release what the last run left held, and exit. Serves and creates nothing."`
 }
 
 func (c serveCommand) Run(ctx context.Context, g *globals) error {
@@ -36,6 +37,9 @@ func (c serveCommand) Run(ctx context.Context, g *globals) error {
 	live, err := openConfig(g)
 	if err != nil {
 		return err
+	}
+	if c.RecoverOnly {
+		return recoverOnly(live)
 	}
 	web := live.Running().Web
 	claim, err := api.ClaimSocket(web)
@@ -102,6 +106,7 @@ func serveUntil(ctx context.Context, server *api.Server, web config.Web) error {
 	for _, listener := range []net.Listener{remote, local} {
 		go func() { failed <- server.Serve(listener) }()
 	}
+	defer reportToSystemd(ctx, web)()
 	select {
 	case <-ctx.Done():
 		return nil

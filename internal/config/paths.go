@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/private"
 )
@@ -13,9 +15,25 @@ import (
 // maxSocketPath is what sockaddr_un holds before its final NUL.
 const maxSocketPath = 107
 
-// DefaultPath returns the file to use when none is named.
+// ServicePath is the system service's file. Its folder belongs to the service's user.
+const ServicePath = "/etc/odin/computer.yaml"
+
+// DefaultPath returns the file to use when none is named: the system service's
+// for root and for the service's user, unless XDG_CONFIG_HOME says otherwise.
 func DefaultPath() (string, error) {
+	service, installed := ServiceUID()
+	if uid := os.Geteuid(); installed && (uid == 0 || uid == service) && !filepath.IsAbs(os.Getenv("XDG_CONFIG_HOME")) {
+		return ServicePath, nil
+	}
 	return underXDG("XDG_CONFIG_HOME", ".config", "odin/computer.yaml")
+}
+
+// ServiceUID returns the system service's user, if the service has been set up.
+// That is the owner of the configuration's folder, which only root can change.
+func ServiceUID() (uid int, installed bool) {
+	var stat unix.Stat_t
+	err := unix.Stat(filepath.Dir(ServicePath), &stat)
+	return int(stat.Uid), err == nil && stat.Uid != 0
 }
 
 // SocketPath returns where the daemon's Unix socket is.

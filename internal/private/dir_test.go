@@ -220,4 +220,9 @@ func TestRuntimeDir(t *testing.T) {
 	must(t, os.Chown(run+"/user/"+ours, uid, -1))
 	want(uid, run+"/user/"+ours+"/odin")
 	want(uid+1, "/tmp/odin-"+theirs)
+	must(t, os.Mkdir(run+"/odin-computerd", 0o700))
+	must(t, os.Chown(run+"/odin-computerd", uid, -1))
+	want(uid, run+"/odin-computerd")
+	want(uid+1, "/tmp/odin-"+theirs)
+	want(0, run+"/odin")
 }

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"errors"
+	"log/slog"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/session"
+	"odin-computerd/internal/store"
+)
+
+// recoverOnly does the recovery that precedes serving, and fails if a session stays quarantined.
+func recoverOnly(live *config.Live) error {
+	dir, _, err := config.StorageDir(live.Running().Computer)
+	if err != nil {
+		return err
+	}
+	// A manager would create the store of an enabled configuration.
+	if !store.Exists(dir) {
+		slog.Info("there is no store, and so nothing to recover")
+		return nil
+	}
+	manager, err := newManager(live, false)
+	if err != nil {
+		return err
+	}
+	status, err := manager.Status(session.Caller{Scopes: config.OperatorScopes}, struct{}{})
+	if err := errors.Join(err, manager.Close()); err != nil {
+		return err
+	}
+	for _, view := range status.Sessions {
+		if view.State == action.Quarantined {
+			return fault.New(fault.SessionQuarantined, "session %s may have left input held", view.SessionID).
+				WithRemedy("Start the daemon, which keeps trying to release it, and run `odin-computerd status`.")
+		}
+	}
+	slog.Info("no input is left held")
+	return nil
+}
