@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -11,10 +12,17 @@ import (
 	"odin-computerd/internal/keymap"
 )
 
-// holdWatchInterval is shorter than the time between two repeats of a key.
-const holdWatchInterval = 15 * time.Millisecond
+const (
+	// holdWatchInterval is shorter than the time between two repeats of a key.
+	holdWatchInterval = 15 * time.Millisecond
+	// switcherPatience bounds the wait for a window switcher, during which a lease runs.
+	switcherPatience = 500 * time.Millisecond
+)
 
-var selectAll, _ = keymap.ParseChord("ctrl+a")
+var (
+	selectAll, _   = keymap.ParseChord("ctrl+a")
+	altAndSuper, _ = keymap.ParseChord("alt+super")
+)
 
 // keyboard is what the worker remembers of its keys from act to act.
 type keyboard struct {
@@ -129,7 +137,7 @@ func (r *run) key(step action.Step, result *action.StepResult) error {
 		if hold := milliseconds(step.HoldMS); hold > 0 {
 			err = r.whileHolding(in, nil, func() error { return r.sleepHolding(hold) })
 		} else {
-			err = r.strike(guardian.Tap, in, nil, 1)
+			err = r.tapKeys(step.Keys, in)
 		}
 		if err != nil {
 			return err
@@ -139,6 +147,27 @@ func (r *run) key(step action.Step, result *action.StepResult) error {
 		}
 	}
 	return nil
+}
+
+// tapKeys keeps Alt or Super down until the window manager has seen the key. Its
+// window switcher closes on their release, which it misses if that comes at once.
+func (r *run) tapKeys(names string, in inputs) error {
+	chord, _ := keymap.ParseChord(names) // it was resolved just now
+	oneKey := slices.IndexFunc(chord, func(key keymap.Keysym) bool { return !key.IsModifier() }) == len(chord)-1
+	modifiers := inputs{without(in.list[:len(in.list)-1], r.sender.holding()), in.locks}
+	maySwitch := oneKey && slices.ContainsFunc(chord, func(key keymap.Keysym) bool { return slices.Contains(altAndSuper, key) })
+	if !maySwitch || len(modifiers.list) == 0 || r.setup.MaxHold < 2*switcherPatience {
+		return r.strike(guardian.Tap, in, nil, 1)
+	}
+	return r.whileHolding(modifiers, nil, func() error {
+		if err := r.strike(guardian.Tap, in, nil, 1); err != nil {
+			return err
+		}
+		brief, cancel := context.WithTimeout(r.ctx, switcherPatience)
+		defer cancel()
+		r.desktop.Drain(brief)
+		return nil
+	})
 }
 
 // sleepHolding ends early if the focus moves, since a held key repeats into whichever window has it.

@@ -190,8 +190,9 @@ func (d *Desktop) refine(kind desktop.Kind, types []uint32, owned bool) desktop.
 		return kind
 	case is("TOOLTIP") || is("NOTIFICATION") || is("DND"):
 		return desktop.Tooltip
-	case kind == desktop.Popup:
-		return kind
+	// A window manager need not ask itself to leave its own menus alone.
+	case kind == desktop.Popup || is("POPUP_MENU"):
+		return desktop.Popup
 	case is("SPLASH"):
 		return desktop.Splash
 	case is("DIALOG") || owned:

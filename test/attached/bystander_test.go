@@ -94,6 +94,14 @@ func (b *bystander) grabKeyboard() {
 	rig.Equal(b.t, "the grab", reply.Status, xproto.GrabStatusSuccess)
 }
 
+// keyboardIsTaken asks with a time so old that it never gets the keyboard itself.
+func (b *bystander) keyboardIsTaken() bool {
+	b.t.Helper()
+	reply, err := xproto.GrabKeyboard(b.x, false, b.root, 1, xproto.GrabModeAsync, xproto.GrabModeAsync).Reply()
+	rig.Must(b.t, err)
+	return reply.Status == xproto.GrabStatusAlreadyGrabbed
+}
+
 func (b *bystander) grabPointer() {
 	b.t.Helper()
 	reply, err := xproto.GrabPointer(b.x, false, b.root, xproto.EventMaskButtonPress, xproto.GrabModeAsync, xproto.GrabModeAsync, 0, 0, xproto.TimeCurrentTime).Reply()

@@ -80,6 +80,33 @@ func TestMenuOpenedSince(t *testing.T) {
 	rig.Eventually(t, "what was chosen", []string{"Second"}, func() []string { return s.receiver.Received().Names("activated") })
 }
 
+func TestWindowManagersMenuAndSwitcher(t *testing.T) {
+	t.Parallel()
+	for _, manager := range []string{"openbox", "icewm"} {
+		t.Run(manager, func(t *testing.T) {
+			s := stageOn(t, rig.NewDesktop(t, rig.DesktopOptions{WindowManager: []string{manager}}), nil)
+			other := newBystander(s.desk)
+			for i, dismiss := range []obj{rig.Key("Escape"), {"op": "click", "x": 1270, "y": 700}} {
+				before := titles(s.Observe())
+				s.Do(s.Observe(), with(rightClick, obj{"x": 1100, "y": 20 + 50*i}))
+				rig.Eventually(t, "the menu has the keyboard", true, other.keyboardIsTaken)
+				open := await(s.Client, "the menu is drawn", func(*rig.Reply) bool { return true })
+				rig.Equal(t, "the windows", titles(open), before)
+				s.Do(open, dismiss)
+				rig.Eventually(t, "the menu has the keyboard", false, other.keyboardIsTaken)
+			}
+			s.nothingArrived()
+
+			s.desk.OpenReceiver("Other")
+			for _, title := range []string{"Receiver", "Other", "Receiver"} {
+				s.Do(s.AwaitPad(), rig.Key("alt+Tab"))
+				s.desk.AwaitFocus(title)
+				rig.Eventually(t, "the switcher has the keyboard", false, other.keyboardIsTaken)
+			}
+		})
+	}
+}
+
 func TestAnotherProgramsGrab(t *testing.T) {
 	t.Parallel()
 	for name, bars := range map[string][]rig.Rect{
