@@ -1,13 +1,19 @@
 GO := scripts/go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+PREFIX ?= /usr/local
+BIN := bin
+DIST := dist
+
+# Building for another place needs no desktop here, and without apt the system's packages are the user's affair.
+INSTALL_NEEDS := $(if $(shell command -v apt-get),$(if $(DESTDIR),packages-build,packages-run))
 
 # Packages must be in place before the build that needs their C compiler.
 .NOTPARALLEL:
-.PHONY: build run test lint bench chaos
+.PHONY: build run test lint bench chaos install uninstall package test-package
 
 build:
-	$(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/odin-computerd ./cmd/odin-computerd
-	CGO_ENABLED=0 $(GO) build -o bin/guardian ./cmd/guardian
+	$(GO) build -ldflags '-X main.version=$(VERSION)' -o '$(BIN)/odin-computerd' ./cmd/odin-computerd
+	CGO_ENABLED=0 $(GO) build -o '$(BIN)/guardian' ./cmd/guardian
 
 run: packages-run build
 	@exec scripts/run $(if $(CONFIG),--config '$(CONFIG)')
@@ -23,6 +29,18 @@ bench: packages-test
 
 chaos: packages-test
 	$(GO) test ./test/chaos -count 1 -timeout 90m -v -args -faults 1200
+
+install: $(INSTALL_NEEDS) build
+	scripts/install add '$(BIN)' '$(patsubst ~/%,$(HOME)/%,$(PREFIX))' '$(DESTDIR)'
+
+uninstall:
+	scripts/install remove '$(BIN)' '$(patsubst ~/%,$(HOME)/%,$(PREFIX))' '$(DESTDIR)'
+
+package: $(if $(INSTALL_NEEDS),packages-build) build
+	scripts/package '$(BIN)' '$(DIST)' '$(VERSION)'
+
+test-package: packages-clean-root build
+	test/packaging/clean-root/run '$(BIN)'
 
 packages-%:
 	@scripts/install-packages $*
