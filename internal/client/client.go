@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"os"
 
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
@@ -52,9 +53,17 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 		return nil, fault.New(fault.Forbidden, "this user may not open %s", c.web.SocketPath()).WithRemedy("Run the command as the daemon's user, or as root.")
 	}
 	if err != nil {
-		return nil, fault.New(fault.DaemonUnreachable, "no daemon answers on %s", c.web.SocketPath())
+		return nil, c.unreachable()
 	}
 	return conn, nil
+}
+
+func (c *Client) unreachable() error {
+	failure := fault.New(fault.DaemonUnreachable, "no daemon answers on %s", c.web.SocketPath())
+	if service, installed := config.ServiceUID(); installed && service == os.Geteuid() {
+		return failure.WithRemedy("Run `sudo systemctl start odin-computerd`. If that fails, `journalctl -u odin-computerd` says why.")
+	}
+	return failure
 }
 
 // Open returns the reply's body, whatever its status.

@@ -53,7 +53,7 @@ func diagnose(stderr, bwrap string, sysctl fs.FS) error {
 	case refused:
 		return cause("the container or service that the daemon runs in forbids the sandbox's namespaces").
 			WithRemedy("Give a Docker container `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`. " +
-				"Take RestrictNamespaces=, ProtectKernelTunables= and ProtectKernelLogs= out of a systemd unit.")
+				"Take RestrictNamespaces=, ProtectHostname=, ProtectKernelTunables= and ProtectKernelLogs= out of a systemd unit.")
 	}
 	return setupFailed(stderr)
 }
