@@ -23,6 +23,7 @@ test: packages-test build
 
 lint: packages-lint
 	scripts/lint
+	scripts/lint-panel
 
 bench: packages-test
 	$(GO) test ./test/bench -run "^$$" -bench . -benchtime 1x -timeout 20m

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/alecthomas/kong"
 
@@ -66,10 +67,12 @@ func main() {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
-	parsed := kong.Parse(&cli, kong.Name("odin-computerd"), kong.Description("Lets an AI agent see and drive a Linux desktop."),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(context.Background(), (*context.Context)(nil)))
-	var err error
-	if parsed.Command() != "worker" { // its launcher has chosen its user
+	parsed, err := kong.Must(&cli, kong.Name("odin-computerd"), kong.Description("Lets an AI agent see and drive a Linux desktop."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(context.Background(), (*context.Context)(nil))).Parse(os.Args[1:])
+	if err != nil {
+		cli.JSON = slices.Contains(os.Args, "--json")
+		err = fault.New(fault.InvalidArgument, "%v", err).WithRemedy("Add --help to see what the command takes.")
+	} else if parsed.Command() != "worker" { // its launcher has chosen its user
 		err = cli.actAsService()
 	}
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"os/signal"
 	"strings"
 	"sync"
@@ -45,7 +46,7 @@ func (c mcpCommand) Run(ctx context.Context, g *globals) error {
 	if _, err := b.daemon.EnsureDaemon(ctx, arguments...); err != nil {
 		return err
 	}
-	err = api.NewMCPServer(version, b.forward).Run(ctx, &mcp.StdioTransport{})
+	err = api.NewMCPServer(version, b.forward).Run(ctx, api.Stdio{In: os.Stdin, Out: os.Stdout})
 	if errors.Is(err, context.Canceled) || errors.Is(err, io.EOF) {
 		return nil
 	}

@@ -27,7 +27,11 @@ type serveCommand struct {
 }
 
 func (c serveCommand) Run(ctx context.Context, g *globals) error {
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	endings := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, endings...)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // a log that nobody reads any more is no reason to die
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))

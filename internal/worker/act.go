@@ -49,7 +49,8 @@ func (w *worker) act(order wire.Order) (wire.Outcome, error) {
 	if err = r.prepare(); err == nil {
 		err = r.steps()
 	}
-	if err = w.rootCause(err); err != nil && r.sends == 0 && !r.inDoubt {
+	// A wait that is cut short has begun the act, although it has sent nothing.
+	if err = w.rootCause(err); err != nil && !r.mayHaveSent() && !hasStep(r.results, action.Interrupted) {
 		return refuse(err)
 	}
 	outcome := r.conclude(err)
@@ -62,11 +63,17 @@ func (w *worker) act(order wire.Order) (wire.Outcome, error) {
 	return outcome, nil
 }
 
+func (r *run) mayHaveSent() bool { return r.sends > 0 || r.inDoubt }
+
+func hasStep(steps []action.StepResult, status action.Status) bool {
+	return slices.ContainsFunc(steps, func(step action.StepResult) bool { return step.Status == status })
+}
+
 // conclude lets go of what may not stay down, and writes the receipt.
 func (r *run) conclude(failure error) wire.Outcome {
 	receipt := action.Receipt{ActionID: r.request.ActionID, Status: action.Executed, Input: action.NotDispatched, Steps: r.results, Error: fault.From(failure)}
 	release := r.sender.evidence()
-	if !r.request.OnlyWaits() {
+	if r.mayHaveSent() {
 		r.sights.forget()
 		if receipt.Input = action.Held; failure != nil || !r.setup.Isolated || len(r.sender.holding()) == 0 {
 			release = r.sender.releaseAll()
@@ -77,7 +84,7 @@ func (r *run) conclude(failure error) wire.Outcome {
 		}
 	}
 	switch {
-	case slices.ContainsFunc(r.results, func(step action.StepResult) bool { return step.Status == action.Unknown }):
+	case hasStep(r.results, action.Unknown):
 		receipt.Status = action.Unknown
 	case failure != nil:
 		receipt.Status = action.Interrupted
@@ -93,14 +100,11 @@ func (r *run) conclude(failure error) wire.Outcome {
 
 // verdict weighs the read-backs and the expectation of an act that was sent whole.
 func verdict(receipt action.Receipt) action.Status {
-	some := func(status action.Status) bool {
-		return slices.ContainsFunc(receipt.Steps, func(step action.StepResult) bool { return step.Status == status })
-	}
 	expect := receipt.Expect
 	switch {
-	case some(action.NotSatisfied) || expect != nil && !expect.Satisfied:
+	case hasStep(receipt.Steps, action.NotSatisfied) || expect != nil && !expect.Satisfied:
 		return action.NotSatisfied
-	case some(action.Verified) || expect != nil && expect.Type != action.RegionChanged:
+	case hasStep(receipt.Steps, action.Verified) || expect != nil && expect.Type != action.RegionChanged:
 		return action.Verified
 	}
 	return action.Executed

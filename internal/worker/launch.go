@@ -7,6 +7,7 @@ import (
 
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/proc"
 	"odin-computerd/internal/wire"
 )
 
@@ -14,7 +15,12 @@ const (
 	windowPatience = 30 * time.Second
 	// handOverPatience is for a first process that leaves the window to another.
 	handOverPatience = 5 * time.Second
-	windowInterval   = 5 * time.Millisecond
+	loadPatience     = 15 * time.Second
+	// loadPause outlasts the timers between the stages of loading.
+	loadPause = 60 * time.Millisecond
+	// promptSettle is how long settling takes at most when there is nothing to wait for.
+	promptSettle   = 100 * time.Millisecond
+	windowInterval = 5 * time.Millisecond
 )
 
 func (w *worker) launch(order wire.Opening) (wire.None, error) {
@@ -72,8 +78,7 @@ func (w *worker) awaitWindow(ctx context.Context, name string, before desktop.Sc
 	}
 }
 
-// present returns when the window is focused and drawn. A large application may
-// need several of Settle's bounded waits to get there.
+// present returns when the window is focused and drawn.
 func (w *worker) present(ctx context.Context, app desktop.App, window desktop.Window) error {
 	if app.Maximize && window.Kind == desktop.Normal {
 		if err := w.desktop.Host.Maximize(window); err != nil {
@@ -83,11 +88,29 @@ func (w *worker) present(ctx context.Context, app desktop.App, window desktop.Wi
 	if err := w.desktop.Activate(window); err != nil {
 		return err
 	}
-	for attempt := 0; attempt < 3 && !w.desktop.Settle(ctx); attempt++ {
-	}
+	w.awaitLoaded(ctx, window)
 	now, err := w.desktop.Scene()
 	if _, focused := now.Focused(); err == nil && !focused && !has(now.Stack, window) {
 		return fault.New(fault.AppUnavailable, "%s closed its window at once", app.Name)
 	}
 	return err
+}
+
+// awaitLoaded wants the screen settled, and after a pause settled again at once.
+// LibreOffice answers pings and naps while it loads, but drops what is typed.
+func (w *worker) awaitLoaded(ctx context.Context, window desktop.Window) {
+	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	defer cancel()
+	for wasSettled, animated := false, 0; ctx.Err() == nil && animated < 3; {
+		start := time.Now()
+		settled := w.desktop.Settle(ctx)
+		if settled && wasSettled && time.Since(start) < promptSettle {
+			return
+		}
+		// One that keeps drawing although it rests is not loading.
+		if wasSettled = settled; !settled && !proc.FamilyRuns(window.PID) {
+			animated++
+		}
+		time.Sleep(loadPause)
+	}
 }

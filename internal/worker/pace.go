@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"strings"
 	"time"
 
 	"odin-computerd/internal/proc"
@@ -12,6 +13,8 @@ const (
 	// restPatience is how long an application may work before it is taken for one that always does.
 	restPatience = 3 * time.Second
 	restInterval = time.Millisecond
+	// collectingLag outlasts LibreOffice's timer for inserting what it has collected.
+	collectingLag = 40 * time.Millisecond
 )
 
 // pacer holds back the characters of one text wherever they might reach the
@@ -30,6 +33,11 @@ func (p *pacer) before(chars []rune, needsKey bool) error {
 	endsLine := char != '\n' && (len(chars) == 1 || typed(chars[1]) == '\n')
 	p.last, p.ahead = char, 1
 	p.multiline = p.multiline && last != '\t'
+	if last != 0 && !isAstral(last) && isAstral(char) {
+		if err := p.letLibreOfficeInsert(); err != nil {
+			return err
+		}
+	}
 	switch {
 	case last == '\n' && p.inDialog():
 		if !p.multiline {
@@ -50,11 +58,27 @@ func (p *pacer) before(chars []rune, needsKey bool) error {
 		return p.catchUp(true)
 	case last == 0 || needsKey:
 		return nil
-	// LibreOffice collects characters while more are waiting, and lets these overtake them.
-	case isAstral(char) && !isAstral(last), ahead >= keysAhead:
+	case ahead >= keysAhead:
 		return p.drain()
 	}
 	p.ahead = ahead + 1
+	return nil
+}
+
+// letLibreOfficeInsert waits for the characters that it collects before it
+// inserts them. An astral one would go in at once, ahead of those.
+func (p *pacer) letLibreOfficeInsert() error {
+	focused, _ := p.start.Focused()
+	if class := strings.ToLower(focused.Class); !strings.HasPrefix(class, "libreoffice") && class != "soffice" {
+		return nil
+	}
+	if err := p.drain(); err != nil {
+		return err
+	}
+	if err := p.sleep(collectingLag); err != nil {
+		return err
+	}
+	p.restless = p.restless || !p.awaitRest(restPatience)
 	return nil
 }
 

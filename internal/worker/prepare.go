@@ -79,8 +79,8 @@ func (r *run) checkStep(step action.Step, held []desktop.Input) ([]desktop.Input
 	if err := r.checkNames(step.Window, step.Element); err != nil {
 		return nil, err
 	}
-	if step.HoldMS != nil && milliseconds(step.HoldMS) > r.setup.MaxHold-holdMargin {
-		return nil, fault.New(fault.InvalidArgument, "hold_ms is past this desktop's limit of %d", (r.setup.MaxHold - holdMargin).Milliseconds())
+	if longest := max(0, r.setup.MaxHold-holdMargin); step.HoldMS != nil && milliseconds(step.HoldMS) > longest {
+		return nil, fault.New(fault.InvalidArgument, "hold_ms is past this desktop's limit of %d", longest.Milliseconds())
 	}
 	if step.Op == action.ReplaceRegion || step.Op == action.Type && step.Via != action.ViaAccessibility {
 		if slices.ContainsFunc(held, func(input desktop.Input) bool { return !input.Button }) {

@@ -79,6 +79,7 @@ func Run(conn io.ReadWriteCloser, platform Platform) {
 	signalled, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(signalled, func() { w.pipe.Close() })
+	w.serveOperator(handlers)
 	w.pipe.Serve(handlers)
 	if w.checkStarted() == nil {
 		w.raiseFence(math.MaxInt, fault.New(fault.SessionClosed, "the daemon has gone"))

@@ -1,8 +1,11 @@
 package chaos
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -126,12 +129,9 @@ func (tr *trial) strike() {
 	rig.Must(tr.t, before.err)
 	tr.downAtFault, tr.struckAt = before.down > 0, time.Now()
 	victims := tr.kind.victims()
-	// Stopped first, so that none has the time to answer another's death.
 	frozen := len(victims) > 1
-	for _, role := range victims {
-		if frozen {
-			tr.processes[role].Signal(syscall.SIGSTOP)
-		}
+	if frozen {
+		tr.freeze(victims)
 	}
 	for _, role := range victims {
 		tr.processes[role].Signal(tr.kind[role])
@@ -141,6 +141,25 @@ func (tr *trial) strike() {
 			tr.processes[role].Signal(syscall.SIGCONT)
 		}
 	}
+}
+
+// freeze keeps the victims from answering each other's death. On a busy machine
+// a process runs on for a while after SIGSTOP, so it waits for every thread.
+func (tr *trial) freeze(victims []int) {
+	for _, role := range victims {
+		tr.processes[role].Signal(syscall.SIGSTOP)
+	}
+	rig.Eventually(tr.t, "a victim still runs", false, func() bool {
+		return slices.ContainsFunc(victims, func(role int) bool { return hasUnstoppedThread(tr.processes[role].PID) })
+	})
+}
+
+func hasUnstoppedThread(pid int) bool {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
+	return slices.ContainsFunc(threads, func(path string) bool {
+		stat, err := os.ReadFile(path)
+		return err == nil && !bytes.Contains(stat, []byte(") T "))
+	})
 }
 
 // revive wakes the stopped and restarts the daemon, one at a time. Whichever

@@ -46,6 +46,7 @@ func TestCallAndTheAdminCommands(t *testing.T) {
 	rig.Equal(t, "stop", cliJSON[rig.Reply](t, d, "stop").Sessions[0].Cleanup.Complete, true)
 	requireFailure(t, d, "operator_stopped", "call", "computer_session", `{"operation": "start"}`)
 	requireFailure(t, d, "not_found", "resume", "snosuch")
+	requireFailure(t, d, `"code": "invalid_argument"`, "resume", "--json")
 	rig.Equal(t, "the version", cliJSON[obj](t, d, "version")["version"], "development")
 }
 

@@ -83,6 +83,20 @@ func TestBothTransportsGiveTheSameTools(t *testing.T) {
 	}
 }
 
+func TestTheBridgeSurvivesBadLinesAndAnswersBeforeItEnds(t *testing.T) {
+	bridge := rig.Serve(t, nil).Command("mcp")
+	bridge.Stdin = strings.NewReader(strings.Join([]string{
+		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`,
+		`{"jsonrpc":"2.0","method":"notifications/initialized"}`, `{"jsonrpc":`, "", strings.Repeat("x", 5<<20),
+		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"computer_session","arguments":{"operation":"start"}}}`,
+	}, "\r\n"))
+	output, err := bridge.Output()
+	rig.Must(t, err)
+	if text := string(output); strings.Count(text, "-32700") != 2 || !strings.Contains(text, "observation_id") {
+		t.Fatalf("the bridge said:\n%.2000s", text)
+	}
+}
+
 func TestALargePictureGoesAsJPEGOverMCP(t *testing.T) {
 	const noise = `import os, gi
 gi.require_version("Gtk", "3.0")

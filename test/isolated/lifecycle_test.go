@@ -100,6 +100,15 @@ func TestPauseAndStopOvertakeAnAct(t *testing.T) {
 	}
 }
 
+func TestAnActEndsAtItsTimeLimit(t *testing.T) {
+	t.Parallel()
+	d, seen := rig.Isolated(t, nil)
+	reply := d.Act(seen, rig.Wait(30_000), rig.Wait(30_000), rig.Type("late"))
+	rig.Failed(t, reply, "time_limit")
+	rig.Equal(t, "the receipt", append(reply.StepStatuses(), reply.Status, reply.Input), []string{"executed", "interrupted", "skipped", "interrupted", "not_dispatched"})
+	rig.Equal(t, "keys", len(d.Received().Of("key_down")), 0)
+}
+
 func TestPauseInMidTextCountsWhatWasSent(t *testing.T) {
 	d, seen := rig.Isolated(t, nil)
 	text := strings.Repeat("0123456789", 1000)

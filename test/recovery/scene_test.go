@@ -1,13 +1,16 @@
 package recovery
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
+	"time"
 
 	"odin-computerd/internal/private"
 	"odin-computerd/test/rig"
@@ -105,7 +108,21 @@ func signal(number syscall.Signal, processes ...rig.Process) {
 	}
 }
 
-func hang(processes ...rig.Process) { signal(syscall.SIGSTOP, processes...) }
+// hang waits for every thread: on a busy machine they run on for a while after SIGSTOP.
+func hang(processes ...rig.Process) {
+	signal(syscall.SIGSTOP, processes...)
+	for deadline := time.Now().Add(time.Second); slices.ContainsFunc(processes, runs) && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func runs(process rig.Process) bool {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", process.PID))
+	return process.Alive() && slices.ContainsFunc(threads, func(path string) bool {
+		stat, err := os.ReadFile(path)
+		return err == nil && !bytes.Contains(stat, []byte(") T "))
+	})
+}
 
 func wake(processes ...rig.Process) { signal(syscall.SIGCONT, processes...) }
 
