@@ -1,0 +1,24 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const parsesMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe", "srcdoc"];
+
+export default [
+  js.configs.recommended,
+  {
+    rules: { eqeqeq: "error", "no-eval": "error", "no-implied-eval": "error", "no-shadow": "error", "no-var": "error", "prefer-const": "error" },
+  },
+  {
+    files: ["internal/panel/**/*.js"],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      "max-lines": ["error", 400],
+      "no-restricted-properties": ["error", ...parsesMarkup.map((property) => ({ property, message: "Outside text must stay text." }))],
+    },
+  },
+  {
+    // These controls must work when no other module has loaded.
+    files: ["internal/panel/files/emergency.js"],
+    rules: { "no-restricted-syntax": ["error", "ImportDeclaration", "ImportExpression"] },
+  },
+];

@@ -1,0 +1,89 @@
+// Requests to the daemon. None is ever repeated from here.
+//
+// A browser opens six connections to a host. Three lanes of one request each
+// and the event stream take four, which leaves two for Pause, Stop and Disable.
+
+import { sentence } from "./words.js";
+
+/** @typedef {{code: string, message: string, remedy: string}} Fault */
+
+/** A request that failed. Without a fault, the daemon did not say what became of it. */
+export class Failure extends Error {
+  /** @param {string} message @param {boolean} unapplied @param {Fault} [fault] */
+  constructor(message, unapplied, fault) {
+    super(message);
+    this.unapplied = unapplied;
+    this.fault = fault;
+  }
+}
+
+/** @param {unknown} error */
+export const asFailure = (error) => (error instanceof Failure ? error : new Failure(String(error), false));
+
+/** @param {Fault} fault */
+export const explain = (fault) => `${sentence(fault.message)} ${fault.remedy ?? ""}`.trim();
+
+/** @type {Record<"status" | "reading" | "writing", Promise<unknown>>} */
+const lanes = { status: Promise.resolve(), reading: Promise.resolve(), writing: Promise.resolve() };
+
+/**
+ * @template T
+ * @param {keyof lanes} lane @param {() => Promise<T>} work
+ */
+function inLane(lane, work) {
+  const result = lanes[lane].then(work);
+  lanes[lane] = result.catch(() => undefined);
+  return result;
+}
+
+/**
+ * @template T
+ * @param {string} path @param {RequestInit} init @param {(response: Response) => Promise<T>} take
+ */
+async function exchange(path, init, take) {
+  /** @type {Fault | undefined} */
+  let fault;
+  try {
+    const response = await fetch(path, init);
+    if (response.ok) return await take(response);
+    if (response.status === 401) dispatchEvent(new Event("signed-out"));
+    fault = (await response.json()).error;
+  } catch {
+    // A timeout, a broken connection and a proxy's error page all say nothing.
+  }
+  if (!fault?.code) throw new Failure("The daemon did not answer.", false);
+  throw new Failure(explain(fault), fault.code !== "internal", fault);
+}
+
+/** @param {Response} response */
+async function parsed(response) {
+  const text = await response.text();
+  return { body: text ? JSON.parse(text) : {}, etag: response.headers.get("ETag") ?? "" };
+}
+
+/** @param {string} path @param {{lane?: "status" | "reading", patienceMs?: number}} options */
+export function read(path, { lane = "reading", patienceMs = 10_000 } = {}) {
+  return inLane(lane, () => exchange(path, { signal: AbortSignal.timeout(patienceMs) }, parsed));
+}
+
+/**
+ * Gives nothing if the picture is no longer wanted when its turn comes.
+ * @param {string} id @param {() => boolean} wanted
+ */
+export function readPicture(id, wanted) {
+  const path = `api/computer/evidence/${encodeURIComponent(id)}`;
+  return inLane("reading", async () => (wanted() ? exchange(path, { signal: AbortSignal.timeout(10_000) }, (response) => response.blob()) : undefined));
+}
+
+const longestQueueMs = 5000;
+
+/** @param {string} path @param {object} body @param {{method?: string, headers?: Record<string, string>}} options */
+export function write(path, body, { method = "POST", headers = {} } = {}) {
+  const asked = performance.now();
+  return inLane("writing", () => {
+    // A grant must not go out long after the operator asked for it.
+    if (performance.now() - asked > longestQueueMs) throw new Failure("It was not sent, as an earlier request was still waiting.", true);
+    const init = { method, headers: { "Content-Type": "application/json", ...headers }, body: JSON.stringify(body), signal: AbortSignal.timeout(60_000) };
+    return exchange(path, init, parsed);
+  });
+}

@@ -1,0 +1,53 @@
+// An operator's commands, and what is said about their outcome.
+
+import { asFailure, write } from "./api.js";
+import { byId, make } from "./dom.js";
+import { doubt, refresh } from "./status.js";
+
+const notices = byId("notices");
+const goodNewsMs = 5000;
+const mostNotices = 3;
+
+/**
+ * Bad news stays until it is dismissed, or newer news on the same subject comes.
+ * @param {string} subject @param {"ok" | "warn" | "bad"} tone @param {string} text
+ */
+export function notify(subject, tone, text) {
+  withdraw(subject);
+  const dismiss = make("button", "small quiet", "Dismiss");
+  const notice = make("p", "notice", make("span", "grow", text), dismiss);
+  Object.assign(notice.dataset, { tone, subject });
+  dismiss.addEventListener("click", () => notice.remove());
+  if (tone === "ok") setTimeout(() => notice.remove(), goodNewsMs);
+  notices.prepend(notice);
+  notices.children[mostNotices]?.remove();
+}
+
+/** @param {string} subject */
+function withdraw(subject) {
+  notices.querySelector(`[data-subject="${CSS.escape(subject)}"]`)?.remove();
+}
+
+/** @param {string} name @param {unknown} error */
+export function outcomeOf(name, error) {
+  const failure = asFailure(error);
+  if (failure.unapplied) return `${name}: not applied. ${failure.message}`;
+  return `${name}: outcome unknown. ${failure.message} Nothing was sent again.`;
+}
+
+/**
+ * Posts to an admin route once, and reads the status back. It gives the reply, or nothing after a failure.
+ * @param {string} name @param {string} route @param {object} body
+ */
+export async function command(name, route, body) {
+  withdraw(name);
+  try {
+    return (await write(`api/computer/${route}`, body)).body;
+  } catch (error) {
+    notify(name, "bad", outcomeOf(name, error));
+    if (!asFailure(error).unapplied || route === "enabled") doubt("Reading it again.");
+    return undefined;
+  } finally {
+    await refresh();
+  }
+}

@@ -1,0 +1,147 @@
+// Turns the operator's keyboard and pointer into steps, during a take-over.
+// They arrive on an unseen text area, which is what gets dead keys, input methods, pastes and a phone's keyboard.
+
+/** @typedef {Record<string, string | number | string[]>} Step */
+
+const buttons = ["left", "middle", "right", "back", "forward"];
+/** @type {Record<string, string>} */
+const spelledOut = { " ": "space", "+": "plus" };
+/** @type {Record<string, string>} */
+const editingKeys = { deleteContentBackward: "Backspace", deleteContentForward: "Delete" };
+const notKeystrokes = /^(Shift|Control|Alt|AltGraph|Meta|OS|CapsLock|NumLock|ScrollLock|Fn|Dead|Compose|Process|Unidentified)$/;
+const longestText = 2000;
+const gatherMs = 40;
+const pixelsPerNotch = 100;
+const mostNotches = 50;
+
+/** @param {KeyboardEvent | MouseEvent} event */
+function modifiersOf(event) {
+  const down = { ctrl: event.ctrlKey, alt: event.altKey, shift: event.shiftKey, super: event.metaKey };
+  return Object.entries(down).filter(([, held]) => held).map(([name]) => name);
+}
+
+/**
+ * Gives nothing for a key that the browser should turn into text or a paste first.
+ * @param {KeyboardEvent} event @returns {Step | undefined}
+ */
+function stepFor(event) {
+  if (event.isComposing || notKeystrokes.test(event.key)) return undefined;
+  const printable = [...event.key].length === 1;
+  // Option makes characters on a Mac, as AltGr does elsewhere.
+  const chooser = event.getModifierState("AltGraph") || (event.altKey && navigator.userAgent.includes("Mac"));
+  const shortcut = !chooser && (event.ctrlKey || event.altKey || event.metaKey);
+  if (printable && !shortcut) return { op: "type", text: event.key };
+  // A shortcut in a layout without Latin letters goes by the key's place.
+  const foreign = printable && event.key > "\x7f" && /^Key[A-Z]$/.test(event.code);
+  const key = foreign ? event.code.slice(3) : event.key;
+  if ((event.ctrlKey || event.metaKey) && key.toLowerCase() === "v") return undefined;
+  return { op: "key", keys: [...modifiersOf(event), spelledOut[key] ?? key].join("+") };
+}
+
+/**
+ * @param {HTMLTextAreaElement} area @param {(steps: Step[]) => void} send @param {() => void} leave
+ */
+function forwardKeys(area, send, leave) {
+  /** @param {string} text */
+  function type(text) {
+    const characters = [...text];
+    area.value = "";
+    for (let at = 0; at < characters.length; at += longestText) send([{ op: "type", text: characters.slice(at, at + longestText).join("") }]);
+  }
+
+  area.addEventListener("keydown", (event) => {
+    if (event.altKey && event.shiftKey && (/^[a-z]$/i.test(event.key) ? event.key.toUpperCase() === "L" : event.code === "KeyL")) {
+      event.preventDefault();
+      return leave();
+    }
+    const step = stepFor(event);
+    if (!step) return;
+    event.preventDefault();
+    send([step]);
+  });
+  area.addEventListener("paste", (event) => {
+    event.preventDefault();
+    type(event.clipboardData?.getData("text/plain") ?? "");
+  });
+  area.addEventListener("beforeinput", ({ inputType, isComposing }) => {
+    const keys = editingKeys[inputType];
+    if (keys && !isComposing) send([{ op: "key", keys }]);
+  });
+  area.addEventListener("input", (event) => (event instanceof InputEvent && event.isComposing) || type(area.value));
+  area.addEventListener("compositionend", () => type(area.value));
+}
+
+/**
+ * Sends what is done on the area, in the canvas's pixels. It returns a function
+ * that forgets what is held or unsent, for when control changes hands.
+ * @param {HTMLTextAreaElement} area @param {HTMLCanvasElement} canvas
+ * @param {(steps: Step[]) => void} deliver @param {() => void} leave
+ */
+export function forwardInput(area, canvas, deliver, leave) {
+  /** @type {Step[]} What is down, in the order of its release. */
+  let releases = [];
+  /** @type {Step | undefined} The newest move or scroll, which waits briefly for more of its kind. */
+  let gathered;
+  let timer = 0;
+  let wheel = 0;
+
+  /** @param {Step[]} steps */
+  function send(steps) {
+    const all = gathered ? [gathered, ...steps] : steps;
+    clearTimeout(timer);
+    gathered = undefined;
+    if (all.length) deliver(all);
+  }
+
+  /** @param {Step} step */
+  function gather(step) {
+    if (gathered && (gathered.op !== step.op || gathered.direction !== step.direction)) send([]);
+    if (!gathered) timer = setTimeout(() => send([]), gatherMs);
+    if (step.op === "scroll") step.amount = Math.min(mostNotches, Number(step.amount) + Number(gathered?.amount ?? 0));
+    gathered = step;
+  }
+
+  /** @param {MouseEvent} event */
+  function placeOf({ clientX, clientY }) {
+    const box = canvas.getBoundingClientRect();
+    /** @param {number} share @param {number} size */
+    const pixel = (share, size) => Math.max(0, Math.min(size - 1, Math.floor(share * size)));
+    return { x: pixel((clientX - box.left) / box.width, canvas.width), y: pixel((clientY - box.top) / box.height, canvas.height) };
+  }
+
+  const letGo = () => send(releases.splice(0));
+
+  area.addEventListener("pointerdown", (event) => {
+    const button = buttons[event.button];
+    if (!button || releases.length) return;
+    event.preventDefault();
+    area.focus({ preventScroll: true });
+    area.setPointerCapture(event.pointerId);
+    /** @type {Step[]} */
+    const held = [...modifiersOf(event).map((keys) => ({ keys })), { button }];
+    send([{ op: "move", ...placeOf(event) }, ...held.map((what) => ({ op: "press", ...what }))]);
+    releases = held.reverse().map((what) => ({ op: "release", ...what }));
+  });
+  area.addEventListener("pointermove", (event) => gather({ op: "move", ...placeOf(event) }));
+  for (const type of ["pointerup", "pointercancel", "blur"]) area.addEventListener(type, letGo);
+  // Otherwise the browser shows its menu, pastes on a middle click, or goes back.
+  for (const type of ["contextmenu", "mouseup", "auxclick"]) area.addEventListener(type, (event) => event.preventDefault());
+  area.addEventListener("wheel", (event) => {
+    event.preventDefault();
+    const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
+    const delta = sideways ? event.deltaX : event.deltaY;
+    wheel += event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? delta / pixelsPerNotch : Math.sign(delta);
+    const notches = Math.trunc(wheel);
+    if (notches === 0) return;
+    wheel -= notches;
+    const [back, onward] = sideways ? ["left", "right"] : ["up", "down"];
+    gather({ op: "scroll", ...placeOf(event), direction: notches < 0 ? back : onward, amount: Math.abs(notches), modifiers: modifiersOf(event) });
+  }, { passive: false });
+  forwardKeys(area, send, leave);
+
+  return () => {
+    releases = [];
+    gathered = undefined;
+    area.value = "";
+  };
+}

@@ -1,0 +1,154 @@
+// The live view, and taking the desktop over.
+
+import { explain } from "./api.js";
+import { notify } from "./command.js";
+import { byId, onPress, redraw, setPill, setText, setUsable } from "./dom.js";
+import { forwardInput } from "./hands.js";
+import { known, refresh } from "./status.js";
+
+/** @import {Session} from "./status.js" */
+
+const card = byId("live");
+const canvas = byId("screen", HTMLCanvasElement);
+const pointer = byId("pointer");
+const hands = byId("hands", HTMLTextAreaElement);
+const source = byId("live-source", HTMLSelectElement);
+const takeOver = byId("take-over");
+const handBack = byId("hand-back");
+const reconnectMs = 1500;
+
+/**
+ * @typedef {object} Feed
+ * @property {string} path
+ * @property {WebSocket} socket
+ * @property {boolean} drawn
+ * @property {boolean} taken
+ */
+
+/** @type {Feed | undefined} */
+let feed;
+/** @type {Session | undefined} */
+let session;
+let lost = { path: "", at: 0, why: "" };
+
+/** @param {object} message */
+function send(message) {
+  if (feed?.socket.readyState === WebSocket.OPEN) feed.socket.send(JSON.stringify(message));
+}
+
+const forgetHeld = forwardInput(hands, canvas, (steps) => feed?.taken && send({ type: "input", steps }), () => handBack.focus());
+
+function coverText() {
+  if (!known.current) return "No picture is shown while the status is historical.";
+  if (session?.state === "starting") return "The desktop is starting…";
+  return lost.why || "Connecting…";
+}
+
+function draw() {
+  const { drawn = false, taken = false } = feed ?? {};
+  const isolated = session?.environment === "isolated";
+  card.classList.toggle("taken", taken);
+  if (taken) setPill(byId("live-state"), ["You have control", "accent"]);
+  else setPill(byId("live-state"), drawn ? ["Live", "ok"] : ["No picture", ""]);
+  setText(byId("live-size"), drawn ? `${canvas.width} × ${canvas.height}` : "");
+  setText(byId("screen-cover"), drawn ? "" : coverText());
+  pointer.hidden = !drawn || taken;
+  hands.hidden = byId("take-over-help").hidden = !taken;
+  takeOver.hidden = handBack.hidden = !isolated;
+  setUsable(takeOver, drawn && !taken);
+  setUsable(handBack, taken);
+}
+
+/** @param {{width: number, height: number, pointer: {x: number, y: number}}} screen */
+function describeScreen({ width, height, pointer: at }) {
+  // Setting a size clears the canvas, even if it is the same.
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  byId("screen-frame").style.setProperty("--aspect", String(width / height));
+  pointer.style.left = `${(100 * at.x) / width}%`;
+  pointer.style.top = `${(100 * at.y) / height}%`;
+}
+
+/** @param {Feed} from @param {ArrayBuffer} patch */
+async function paint(from, patch) {
+  const corner = new DataView(patch);
+  const picture = await createImageBitmap(new Blob([new Uint8Array(patch, 4)], { type: "image/png" }));
+  if (from === feed) canvas.getContext("2d")?.drawImage(picture, corner.getUint16(0), corner.getUint16(2));
+  picture.close();
+  from.drawn = true;
+  lost.why = "";
+}
+
+/** @param {Feed} from @param {string | ArrayBuffer} data */
+async function receive(from, data) {
+  if (from !== feed) return;
+  if (typeof data !== "string") return paint(from, data);
+  const message = JSON.parse(data);
+  if (message.type === "screen") describeScreen(message);
+  if (message.type === "error" && from.drawn) notify("Live view", "bad", `Live view: ${explain(message.error)}`);
+  if (message.type === "error" && !from.drawn) lost.why = explain(message.error);
+  if (message.type === "control" && message.taken !== from.taken) {
+    const hadFocus = document.activeElement === hands;
+    from.taken = message.taken;
+    forgetHeld();
+    draw();
+    if (from.taken) hands.focus({ preventScroll: true });
+    else if (hadFocus) takeOver.focus();
+    void refresh();
+  }
+}
+
+function disconnect() {
+  if (!feed) return;
+  if (feed.taken) notify("Live view", "warn", "Your take-over ended with the live view, and nothing was handed back. The agent stays out until you resume it.");
+  feed.socket.close();
+  feed = undefined;
+  forgetHeld();
+  canvas.getContext("2d")?.clearRect(0, 0, canvas.width, canvas.height);
+}
+
+/** @param {string} path */
+function connect(path) {
+  const url = new URL(path, location.href);
+  url.protocol = url.protocol.replace("http", "ws");
+  const opened = (feed = { path, socket: new WebSocket(url), drawn: false, taken: false });
+  // Decoding takes its time, and a patch must not overtake an earlier one.
+  let inOrder = Promise.resolve();
+  opened.socket.binaryType = "arraybuffer";
+  opened.socket.onmessage = ({ data }) => {
+    inOrder = inOrder.then(() => receive(opened, data)).then(draw, () => opened.socket.close());
+  };
+  opened.socket.onclose = () => void inOrder.then(() => {
+    if (opened !== feed) return;
+    lost = { path, at: performance.now(), why: lost.why || "The live view was cut off. Connecting again…" };
+    disconnect();
+    draw();
+    void refresh();
+  });
+}
+
+function wantedPath() {
+  if (!session || !known.current || document.hidden || !["active", "paused"].includes(session.state)) return "";
+  const query = source.hidden ? "" : `?source=${encodeURIComponent(source.value)}`;
+  return `api/computer/sessions/${encodeURIComponent(session.session_id)}/live${query}`;
+}
+
+/**
+ * Keeps a socket open only while its picture can be seen.
+ * @param {Session | undefined} inView
+ */
+export function showLive(inView) {
+  if (inView?.session_id !== session?.session_id) lost.why = "";
+  session = inView;
+  card.hidden = !session || !["starting", "active", "paused"].includes(session.state);
+  redraw(source, session?.sources.map(({ id }) => id) ?? [], (ids) => ids.map((id) => new Option(id, id)));
+  source.hidden = source.length < 2;
+  const path = wantedPath();
+  if (feed?.path !== path) disconnect();
+  if (path && !feed && (path !== lost.path || performance.now() - lost.at > reconnectMs)) connect(path);
+  draw();
+}
+
+source.addEventListener("change", () => showLive(session));
+onPress(takeOver, () => send({ type: "take_over" }));
+onPress(handBack, () => send({ type: "hand_back" }));
+onPress(byId("enlarge"), () => (byId("enlarge").ariaPressed = String(byId("sessions").classList.toggle("enlarged"))));

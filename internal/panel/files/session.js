@@ -1,0 +1,123 @@
+// The session in view: which one it is, its controls, and what it asks of the operator.
+
+import { command, notify } from "./command.js";
+import { aimedAt, byId, onPress, setPill, setText, setUsable } from "./dom.js";
+import { showCleanup, showFacts } from "./facts.js";
+import { showLive } from "./live.js";
+import { place } from "./route.js";
+import { showList } from "./session-list.js";
+import { isLive, known, watch } from "./status.js";
+import { showTimeline } from "./timeline.js";
+import { sentence, stateOf, taskOf } from "./words.js";
+
+/** @import {Session, Status} from "./status.js" */
+
+const article = byId("session");
+const acknowledgment = byId("acknowledgment", HTMLInputElement);
+// A click that was meant for whatever was there before must not approve a task.
+const readingTimeMs = 700;
+
+/** @type {Session | undefined} */
+let shown;
+let shownSince = 0;
+
+/**
+ * Without a choice in the address, the view follows the work, but leaves no session that is still of interest.
+ * @param {Session[]} sessions
+ */
+function choose(sessions) {
+  const { sessionId } = place();
+  if (sessionId) return sessions.find((session) => session.session_id === sessionId);
+  const same = sessions.find((session) => session.session_id === shown?.session_id);
+  if (same && (same.state !== "closed" || aimedAt(article) || article.querySelector(":focus-visible"))) return same;
+  return sessions.find((session) => session.state !== "closed") ?? same ?? sessions[0];
+}
+
+/** @param {Status} status */
+function showWelcome(status) {
+  let [title, text] = ["No sessions yet", "Agents ask before they use the desktop, unless it is set up as preapproved."];
+  if (status.environment === "isolated") text = "Each agent gets a disposable desktop of its own. To try one yourself, choose New desktop.";
+  if (!status.enabled) [title, text] = ["Computer use is off", "Enable lets agents start sessions. It captures nothing by itself."];
+  if (place().sessionId) [title, text] = ["That session is not listed", "The list holds the sessions that are live or held, and the newest that have ended."];
+  setText(byId("welcome-title"), title);
+  setText(byId("welcome-text"), text);
+}
+
+/** @param {Session} session */
+const sentenceFor = (session) => `release unverified ${session.session_id}`;
+
+/** @param {Session} session */
+function showControls(session) {
+  const live = isLive(session);
+  const { current } = known;
+  byId("session-controls").hidden = !live;
+  setUsable(byId("pause"), !session.hold || !current);
+  setUsable(byId("resume"), current && !session.taken_over && (session.state === "paused" || Boolean(session.hold)));
+  setUsable(byId("renew"), current && (session.state === "active" || session.state === "paused"));
+
+  byId("held").hidden = live || !session.hold;
+  setUsable(byId("lift-hold"), current);
+
+  byId("consent").hidden = session.state !== "awaiting_consent";
+  setText(byId("consent-owner"), `${session.owner} (chat ${session.chat})`);
+  setText(byId("consent-task"), session.task ?? "");
+  setUsable(byId("approve"), current && performance.now() - shownSince >= readingTimeMs);
+
+  byId("quarantine").hidden = session.state !== "quarantined";
+  const failed = session.cleanup?.checks.filter((check) => check.result === false) ?? [];
+  setText(byId("quarantine-reason"), failed.map((check) => sentence(check.reason)).join("\n"));
+  setText(byId("acknowledgment-wanted"), sentenceFor(session));
+  setUsable(byId("reconcile"), current && acknowledgment.value.trim() === sentenceFor(session));
+}
+
+/** Draws from what is known, and asks the daemon nothing. */
+function draw() {
+  const { status } = known;
+  const session = shown;
+  article.hidden = !session;
+  byId("no-session").hidden = Boolean(session);
+  if (!status) return;
+  showList(status, session?.session_id);
+  if (!session) return showWelcome(status);
+  article.dataset.state = session.state;
+  setText(byId("session-task"), taskOf(session));
+  byId("session-task").title = taskOf(session);
+  setPill(byId("session-state"), stateOf(session));
+  setText(byId("session-who"), `${session.owner} · chat ${session.chat}`);
+  showControls(session);
+  showFacts(session);
+  showCleanup(session);
+}
+
+watch(() => {
+  const session = known.status && choose(known.status.sessions);
+  if (session?.session_id !== shown?.session_id) {
+    acknowledgment.value = "";
+    shownSince = performance.now();
+  }
+  shown = session;
+  draw();
+  const inView = place().page === "sessions" ? shown : undefined;
+  showLive(inView);
+  showTimeline(inView);
+});
+setInterval(draw, 500);
+acknowledgment.addEventListener("input", draw);
+
+/** @param {string} id @param {string} name @param {string} route @param {string} [done] @param {() => object} [more] */
+function wire(id, name, route, done, more) {
+  onPress(byId(id), async () => {
+    const reply = shown && (await command(name, route, { session_id: shown.session_id, ...more?.() }));
+    if (reply && done) notify(name, "ok", done);
+  });
+}
+
+wire("pause", "Pause", "pause");
+wire("resume", "Resume", "resume");
+wire("stop", "Stop", "stop");
+wire("approve", "Approve", "approve");
+wire("deny", "Deny", "deny");
+wire("renew", "Renew", "renew", "Renewed: it has a whole deadline from now.");
+wire("lift-hold", "Resume", "resume", "That chat may start a session again.");
+wire("recover", "Recover", "recover", "Recovered: the input is proven released.");
+wire("reconcile", "Lift quarantine", "reconcile", "The quarantine is lifted, on your word.", () => ({ acknowledgment: acknowledgment.value.trim() }));

@@ -1,0 +1,161 @@
+// The daemon's status, kept fresh while the page is in view.
+
+import { asFailure, read } from "./api.js";
+
+/**
+ * @typedef {object} Session
+ * @property {string} session_id
+ * @property {string} state
+ * @property {string} environment
+ * @property {string} owner
+ * @property {string} chat
+ * @property {string} [task]
+ * @property {string} started_at
+ * @property {string} expires_at
+ * @property {number} [expires_in_s]
+ * @property {string} [hold]
+ * @property {string} [end_reason]
+ * @property {boolean} [taken_over]
+ * @property {{id: string}[]} sources
+ * @property {{complete: boolean, checks: {name: string, result: boolean | null, reason: string}[]}} [cleanup]
+ * @property {{at: string, input_readiness: string, input_blocker?: string, input_remedy?: string, focused_title?: string}} [last_observation]
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {boolean} enabled
+ * @property {string} version
+ * @property {string} environment
+ * @property {string[] | null} [apps]
+ * @property {string[] | null} [pending_restart]
+ * @property {string[]} [warnings]
+ * @property {Session[]} sessions
+ */
+
+export const known = {
+  /** @type {Status | undefined} The last that was read, which is history unless `current`. */
+  status: undefined,
+  readAt: 0,
+  current: false,
+  /** Why it is not current. */
+  problem: "",
+  signedOut: false,
+};
+
+const pollMs = 2000;
+const cueDelayMs = 100;
+
+/** @type {(() => void)[]} */
+const watchers = [];
+/** @type {EventSource | undefined} */
+let cues;
+/** @type {Promise<void> | undefined} */
+let running;
+/** @type {Promise<void> | undefined} */
+let queued;
+let timer = 0;
+let cued = false;
+let doubts = 0;
+
+/** @param {() => void} watcher */
+export function watch(watcher) {
+  watchers.push(watcher);
+}
+
+/** Redraws every part of the page. One that fails does not hold up the others. */
+export function announce() {
+  for (const watcher of watchers) {
+    try {
+      watcher();
+    } catch (error) {
+      reportError(error);
+    }
+  }
+}
+
+/** @param {Session} session */
+export const isLive = (session) => session.state !== "closed" && session.state !== "quarantined";
+
+/**
+ * Counts down from the daemon's own figure, as the two clocks may differ.
+ * @param {Session} session
+ */
+export function secondsLeft(session) {
+  if (session.expires_in_s === undefined) return undefined;
+  return Math.max(0, session.expires_in_s - (known.current ? Math.floor((Date.now() - known.readAt) / 1000) : 0));
+}
+
+/**
+ * Makes the status history until a read that starts after now succeeds.
+ * @param {string} problem
+ */
+export function doubt(problem) {
+  doubts++;
+  Object.assign(known, { current: false, problem });
+  announce();
+}
+
+function followCues() {
+  if (document.hidden || !known.current) {
+    cues?.close();
+    cues = undefined;
+  } else if (!cues) {
+    cues = new EventSource("api/computer/events");
+    cues.onmessage = () => {
+      if (!cued) refreshIn(cueDelayMs);
+      cued = true;
+    };
+    cues.onerror = () => {
+      cues?.close();
+      cues = undefined;
+    };
+  }
+}
+
+/** @param {number} ms */
+function refreshIn(ms) {
+  clearTimeout(timer);
+  if (!document.hidden && !known.signedOut) timer = setTimeout(refresh, ms);
+}
+
+async function load() {
+  const doubtsBefore = doubts;
+  cued = false;
+  try {
+    const { body } = await read("api/computer", { lane: "status", patienceMs: 8000 });
+    if (doubts === doubtsBefore) Object.assign(known, { status: body, readAt: Date.now(), current: true, problem: "", signedOut: false });
+  } catch (error) {
+    Object.assign(known, { current: false, problem: asFailure(error).message });
+  }
+  followCues();
+  refreshIn(cued ? cueDelayMs : pollMs);
+  announce();
+}
+
+/**
+ * Resolves after a read that started no earlier than this call.
+ * @returns {Promise<void>}
+ */
+export function refresh() {
+  if (!running) return (running = load().finally(() => (running = undefined)));
+  return (queued ??= running.then(() => {
+    queued = undefined;
+    return refresh();
+  }));
+}
+
+addEventListener("signed-out", () => {
+  Object.assign(known, { status: undefined, current: false, signedOut: true });
+  followCues();
+  announce();
+});
+addEventListener("emergency", refresh);
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) {
+    clearTimeout(timer);
+    doubt("The page was out of view.");
+    followCues();
+  } else {
+    void refresh();
+  }
+});
