@@ -56,7 +56,7 @@ func openDesktop(setup wire.Setup) (worker.Backend, error) {
 		if err != nil {
 			return worker.Backend{}, err
 		}
-		return worker.Backend{Desktop: d, Display: setup.Display, Accessibility: atspi.New(d.AccessibilityBus)}, nil
+		return worker.Backend{Desktop: d, Display: setup.Display, Accessibility: atspi.New(d.AccessibilityBus), Activator: d}, nil
 	}
 	if err := os.MkdirAll(wire.ExportFolder, 0o755); err != nil {
 		return worker.Backend{}, err
@@ -65,7 +65,7 @@ func openDesktop(setup wire.Setup) (worker.Backend, error) {
 	if err != nil {
 		return worker.Backend{}, err
 	}
-	return worker.Backend{Desktop: d, Display: disposable.Display, Accessibility: atspi.New(d.AccessibilityBus), Binder: d, Host: d}, nil
+	return worker.Backend{Desktop: d, Display: disposable.Display, Accessibility: atspi.New(d.AccessibilityBus), Activator: d, Binder: d, Host: d}, nil
 }
 
 func ledgerName(display string) (string, error) {

@@ -33,8 +33,6 @@ type Windows interface {
 	Scene() (Scene, error)
 	// SurfaceAt returns the surface that a press at p would reach, or 0.
 	SurfaceAt(p geom.Point) (Surface, error)
-	// Activate asks for the window to be raised and focused.
-	Activate(window Window) error
 	// Drain waits until the focused application has read all input sent so
 	// far. It reports false if that could not be shown in a bounded time.
 	Drain(ctx context.Context) bool
@@ -43,6 +41,12 @@ type Windows interface {
 	// Settle drains, waits for any opening window, and then until the screen is
 	// still. It reports false if it gave up, which it does in a bounded time.
 	Settle(ctx context.Context) bool
+}
+
+// Activator switches windows without input, which not every compositor lets us.
+type Activator interface {
+	// Activate asks for the window to be raised and focused.
+	Activate(window Window) error
 }
 
 // Devices describes the keyboard and pointer that our input goes through.

@@ -18,6 +18,9 @@ type Injector interface {
 	// Send delivers the events in one write. Once the window system has handled
 	// them, it returns what that shows down on the devices we send through.
 	Send(events []Event) (down []Input, err error)
+	// Measures is false if the window system does not show what is down. Send then
+	// returns none, and also delivers a release whose press an earlier guardian sent.
+	Measures() bool
 }
 
 // Input is a key or a pointer button, by its code on our device.

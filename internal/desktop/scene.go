@@ -32,6 +32,9 @@ type Window struct {
 	PID     int       // from the window system, never from the window's own claim; 0 if unknown
 	Bounds  geom.Rect // the application's own area
 	Outer   geom.Rect // with its frame
+	// Buffer is set for a Wayland client, which knows no place of its own: the
+	// area that it draws, shadows included, or Bounds if the compositor does not tell.
+	Buffer geom.Rect
 }
 
 // Managed reports whether the window is one that a person can switch to.

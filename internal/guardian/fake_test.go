@@ -44,6 +44,7 @@ type server struct {
 	writes    []string // such as "+50 -50"
 	objection desktop.Objection
 	deaf      bool  // to releases
+	blind     bool  // to what is down
 	refusal   error // of connections
 }
 
@@ -53,6 +54,8 @@ func newServer(t *testing.T) *server {
 }
 
 func (s *server) Watch() error { return nil }
+
+func (s *server) Measures() bool { return !s.blind }
 
 func (s *server) Check(*desktop.Guard, []desktop.Input) (desktop.Objection, error) {
 	return s.objection, nil
@@ -73,6 +76,9 @@ func (s *server) Send(events []desktop.Event) ([]desktop.Input, error) {
 	}
 	if write != nil {
 		s.writes = append(s.writes, strings.Join(write, " "))
+	}
+	if s.blind {
+		return nil, nil
 	}
 	return slices.Clone(s.down), nil
 }

@@ -85,7 +85,7 @@ func (w *worker) present(ctx context.Context, app desktop.App, window desktop.Wi
 			return err
 		}
 	}
-	if err := w.desktop.Activate(window); err != nil {
+	if err := w.desktop.Activator.Activate(window); err != nil {
 		return err
 	}
 	w.awaitLoaded(ctx, window)

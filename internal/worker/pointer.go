@@ -127,7 +127,7 @@ func (r *run) focus(step action.Step) error {
 		return err
 	}
 	r.sent()
-	return r.desktop.Activate(window)
+	return r.desktop.Activator.Activate(window)
 }
 
 // lastLook has the guardian make its checks for a change that needs no input.

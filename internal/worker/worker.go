@@ -35,6 +35,7 @@ type Backend struct {
 	desktop.Desktop
 	Display       string
 	Accessibility desktop.Accessibility
+	Activator     desktop.Activator
 	Binder        desktop.Binder
 	Host          desktop.Host
 }

@@ -244,6 +244,9 @@ func (in *Injector) requestXTestDown() func() ([]desktop.Input, error) {
 	}
 }
 
+// Measures implements desktop.Injector.
+func (in *Injector) Measures() bool { return true }
+
 // Send implements desktop.Injector.
 func (in *Injector) Send(events []desktop.Event) ([]desktop.Input, error) {
 	var sent []*xgb.Cookie

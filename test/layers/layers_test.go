@@ -26,7 +26,7 @@ var rows = [][]string{
 	{"action", "argument", "keymap", "frame", "config", "private", "proc", "fault", "geom", "spelling"},
 }
 
-var backEnds = []string{"x11", "atspi"}
+var backEnds = []string{"x11", "wayland", "atspi"}
 
 func goList(t *testing.T, arguments ...string) []string {
 	t.Helper()
