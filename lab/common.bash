@@ -1,4 +1,4 @@
-# What lab/root, lab/run and lab/guest share.
+# What the lab's scripts on the host share.
 # shellcheck shell=bash disable=SC2034 # the scripts that source this use its variables
 
 lab=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
@@ -32,7 +32,7 @@ build_once() {
 	) 9>"$path.lock"
 }
 
-# read_folders fills the array `readable` from LAB_BIND, and makes LAB_OUT a real path.
+# read_folders fills the array `readable` from LAB_BIND, and makes LAB_OUT ready for the lab's user.
 read_folders() {
 	local folder folders
 	readable=("$checkout")
@@ -44,6 +44,11 @@ read_folders() {
 	[[ -n ${LAB_OUT-} ]] || return 0
 	mkdir -p "$LAB_OUT"
 	LAB_OUT=$(realpath --no-symlinks "$LAB_OUT")
+	# An ordinary user is the lab's user too. Root is not, and gives away only an empty folder.
+	if ((EUID == 0)) && [[ $(stat -L -c %u "$LAB_OUT") != "$tester" && $(stat -L -c %A "$LAB_OUT") != *w? ]]; then
+		[[ -z $(ls -A "$LAB_OUT") ]] || fail "user $tester cannot write to $LAB_OUT. Set LAB_OUT to a new or empty folder."
+		chown "$tester:$tester" "$LAB_OUT"
+	fi
 }
 
 # settings prints the LAB_ variables, which alone pass into a lab, each ended by a zero byte.

@@ -1,7 +1,8 @@
 # Sourced by `start`: KWin, on the display device if there is one. Without it there is no OpenGL, and so no screencast.
 # shellcheck shell=bash disable=SC2154 # `start` sets the variables
 
-export XDG_CURRENT_DESKTOP=KDE KDE_SESSION_VERSION=6 KDE_FULL_SESSION=true
+# KWin activates the portal as it starts, so the bus must know the socket beforehand.
+export XDG_CURRENT_DESKTOP=KDE KDE_SESSION_VERSION=6 KDE_FULL_SESSION=true WAYLAND_DISPLAY=wayland-0
 start_bus
 
 # KWin grants the portal its protocols by the desktop file, which it finds only through a menu.
@@ -23,7 +24,7 @@ else
 	done
 	output=(--virtual --width "${widths[0]}" --height "${heights[0]}" --output-count "${#widths[@]}")
 fi
-launch kwin kwin_wayland "${output[@]}" --xwayland "$announce"
+launch kwin env -u WAYLAND_DISPLAY kwin_wayland --socket "$WAYLAND_DISPLAY" "${output[@]}" --xwayland "$announce"
 adopt_announced
 await "KWin's bus name" owned org.kde.KWin
 
