@@ -16,6 +16,7 @@ import (
 type DesktopOptions struct {
 	Size          string   // default 1280x800
 	ServerFlags   []string // more for Xvfb
+	Display       string   // a server that already runs, in place of Xvfb
 	WindowManager []string // default openbox
 	Env           []string // more for every program on it
 	// Credential runs the desktop as another user.
@@ -41,10 +42,12 @@ func NewDesktop(t testing.TB, options DesktopOptions) *Desktop {
 		Must(t, os.Chown(d.Dir, int(user.Uid), int(user.Gid)))
 	}
 	d.Env = append([]string{"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "HOME=" + d.Dir, "XDG_RUNTIME_DIR=" + d.Dir, "GIO_USE_VFS=local", "GSETTINGS_BACKEND=keyfile"}, options.Env...)
-	var number string
-	d.Server, number = d.announcing(append([]string{"Xvfb", "-displayfd", "1", "-screen", "0", cmp.Or(options.Size, "1280x800") + "x24",
-		"-noreset", "-nolisten", "tcp"}, options.ServerFlags...)...)
-	d.Display = ":" + number
+	if d.Display = options.Display; d.Display == "" {
+		var number string
+		d.Server, number = d.announcing(append([]string{"Xvfb", "-displayfd", "1", "-screen", "0", cmp.Or(options.Size, "1280x800") + "x24",
+			"-noreset", "-nolisten", "tcp"}, options.ServerFlags...)...)
+		d.Display = ":" + number
+	}
 	d.Env = append(d.Env, "DISPLAY="+d.Display)
 	_, bus := d.announcing("dbus-daemon", "--session", "--nofork", "--print-address=1")
 	d.Env = append(d.Env, "DBUS_SESSION_BUS_ADDRESS="+bus)

@@ -17,7 +17,12 @@ import (
 )
 
 // patience bounds every wait. It is generous, since no test measures speed.
-const patience = 30 * time.Second
+var patience = func() time.Duration {
+	if os.Getenv("LAB_QEMU") != "" { // the lab's guest may be emulated
+		return 3 * time.Minute
+	}
+	return 30 * time.Second
+}()
 
 // Program is the path of the built odin-computerd, in a folder that every user can read.
 var Program string
