@@ -1,0 +1,108 @@
+package portal
+
+import (
+	"slices"
+
+	"github.com/godbus/dbus/v5"
+
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/geom"
+	"odin-computerd/internal/wayland"
+)
+
+const maxStreams = 16
+
+// stream is a shared monitor as the portal describes it, in logical units.
+type stream struct {
+	node      uint32
+	position  *geom.Point // KDE gives none
+	size      geom.Size
+	mappingID string
+}
+
+// share is a stream, with its output as that was when the person consented.
+type share struct {
+	stream
+	output wayland.Output
+}
+
+func askAgain(message, remedy string) error {
+	refusal := fault.New(fault.ConsentDenied, "%s", message).WithRemedy("Start again, and ask the user to %s in the desktop's dialog.", remedy)
+	refusal.Next = fault.AskOperator
+	return refusal
+}
+
+// readConsent returns what the person shared, if that is enough for a session.
+func readConsent(r response) ([]stream, error) {
+	switch r.answer {
+	case granted:
+	case cancelled:
+		return nil, fault.New(fault.ConsentDenied, "the desktop's dialog was cancelled")
+	default:
+		return nil, fault.New(fault.ConsentDenied, "the desktop's dialog was closed without an answer, or the desktop could not share")
+	}
+	if devices, _ := r.results["devices"].Value().(uint32); devices&keyboardAndPointer != keyboardAndPointer {
+		return nil, askAgain("the screen was shared without the keyboard and pointer", "allow remote interaction")
+	}
+	var listed []struct {
+		Node       uint32
+		Properties map[string]dbus.Variant
+	}
+	if value, given := r.results["streams"]; given && (value.Signature().String() != "a(ua{sv})" || value.Store(&listed) != nil) || len(listed) > maxStreams {
+		return nil, unavailable("the portal's list of streams is malformed")
+	}
+	if len(listed) == 0 {
+		return nil, askAgain("no monitor was shared", "choose a monitor")
+	}
+	streams := make([]stream, len(listed))
+	for i, entry := range listed {
+		streams[i] = stream{node: entry.Node, position: pair(entry.Properties["position"])}
+		streams[i].mappingID, _ = entry.Properties["mapping_id"].Value().(string)
+		if size := pair(entry.Properties["size"]); size != nil {
+			streams[i].size = geom.Size{Width: size.X, Height: size.Y}
+		}
+	}
+	return streams, nil
+}
+
+func pair(value dbus.Variant) *geom.Point {
+	var p struct{ X, Y int32 }
+	if value.Signature().String() != "(ii)" || value.Store(&p) != nil {
+		return nil
+	}
+	return &geom.Point{X: int(p.X), Y: int(p.Y)}
+}
+
+func (s stream) mayShow(output wayland.Output) bool {
+	area := output.Logical
+	return (s.size == geom.Size{} || s.size == area.Size()) && (s.position == nil || *s.position == geom.Point{X: area.X, Y: area.Y})
+}
+
+// placeStreams finds each stream's output. It does not guess: a picture of one
+// monitor must never aim a click at another.
+func placeStreams(streams []stream, outputs []wayland.Output) ([]share, error) {
+	var shared []share
+	for _, s := range streams {
+		output, matches := only(outputs, s.mayShow)
+		switch {
+		case matches == 0:
+			return nil, fault.New(fault.DesktopUnavailable, "a shared area of %d×%d is none of the monitors", s.size.Width, s.size.Height).
+				WithRemedy("Start again, and ask the user to share whole monitors and leave their arrangement alone.")
+		case matches > 1 || slices.ContainsFunc(shared, func(other share) bool { return other.output == output }):
+			return nil, fault.New(fault.Unsupported, "the portal does not say which of the monitors of %d×%d a stream shows", s.size.Width, s.size.Height).
+				WithRemedy("Ask the user to turn all but one of them off, or to give them different scales.")
+		}
+		shared = append(shared, share{s, output})
+	}
+	return shared, nil
+}
+
+// only counts the items that fit, and returns the last of them.
+func only[T any](items []T, fits func(T) bool) (found T, count int) {
+	for _, item := range items {
+		if fits(item) {
+			found, count = item, count+1
+		}
+	}
+	return found, count
+}
