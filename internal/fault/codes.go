@@ -41,6 +41,8 @@ const (
 	PreconditionRequired Code = "precondition_required"
 	RateLimited          Code = "rate_limited"
 	ReadBackMismatch     Code = "read_back_mismatch"
+	ReleaseFailed        Code = "compositor_held_button_eof_release_failed"
+	ReleaseProbeFailed   Code = "release_probe_failed"
 	SessionBusy          Code = "session_busy"
 	SessionClosed        Code = "session_closed"
 	SessionLimit         Code = "session_limit"
@@ -114,6 +116,8 @@ var kinds = map[Code]kind{
 	PreconditionRequired: {428, FixArguments, "Send the ETag of GET /api/computer/config as If-Match."},
 	RateLimited:          {429, AskOperator, "Wait a minute, or sign in with a link from `odin-computerd panel`."},
 	ReadBackMismatch:     {409, Observe, "Look at what the field holds now before you go on." + noOtherRoute},
+	ReleaseFailed:        {422, AskOperator, "Tell the user that this desktop could be left with input held. The operator can use another compositor, or an isolated session." + noOtherRoute},
+	ReleaseProbeFailed:   {503, AskOperator, "Ask the operator to run `odin-computerd qualify`, and to mend what it reports." + noOtherRoute},
 	ScreenLocked:         {409, AskOperator, "Ask the user to unlock the screen." + noOtherRoute},
 	SessionBusy:          {409, Observe, "Wait for the running call to answer, then observe." + noOtherRoute},
 	SessionClosed:        {409, Stop, "Start a new session if the task is not finished." + noOtherRoute},
