@@ -20,6 +20,9 @@ func main() {
 }
 
 func connect(setup guardian.Setup) (desktop.Injector, proc.Identity, error) {
+	if setup.Platform == "wayland" {
+		return connectWayland(setup)
+	}
 	injector, err := x11.OpenInjector(x11.Address{Display: setup.Display, Xauthority: setup.Xauthority}, setup.Shared)
 	if err != nil {
 		return nil, proc.Identity{}, err

@@ -79,11 +79,11 @@ func openConfig(g *globals) (*config.Live, error) {
 }
 
 func newManager(live *config.Live, enable bool) (*session.Manager, error) {
-	programs, err := launcher.FindPrograms()
+	running := live.Running()
+	programs, err := launcher.FindPrograms(running.Computer.Guardian())
 	if err != nil {
 		return nil, err
 	}
-	running := live.Running()
 	sandbox := session.NewSandbox(programs, running.Computer)
 	return session.New(session.Options{
 		Config: live, Enable: enable, Version: version,

@@ -37,6 +37,8 @@ const (
 	Measured Basis = "measured"
 	// Acknowledged means that the server had confirmed each release earlier.
 	Acknowledged Basis = "acknowledged"
+	// QualifiedStack means that the sender has ended, on a compositor that the release probe saw release then.
+	QualifiedStack Basis = "qualified_stack"
 )
 
 // Receipt is the durable account of an act. It holds no typed text and no title.

@@ -71,6 +71,17 @@ type Computer struct {
 	WaylandGuardianBinary string
 }
 
+// OnWayland reports whether sessions attach to a Wayland desktop. A disposable one is always X11.
+func (c Computer) OnWayland() bool { return c.Environment == ExistingSession && c.Platform == Wayland }
+
+// Guardian returns the path of that program, or "" for its usual place.
+func (c Computer) Guardian() string {
+	if c.OnWayland() {
+		return c.WaylandGuardianBinary
+	}
+	return ""
+}
+
 // App is a program that an isolated desktop may launch.
 type App struct {
 	Command       []string

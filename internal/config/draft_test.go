@@ -90,7 +90,8 @@ func TestRefusedDraftsWriteNothing(t *testing.T) {
 		wantEqual(t, mayExist(dir), false)
 	}
 	path := fileWith(t, "computer: {max_sessions: &n 20, task_limit: *n}")
-	wantFault(t, save(t, path, `{"computer": {"platform": "wayland"}}`), fault.Unsupported, "computer.platform")
+	wantFault(t, save(t, path, `{"computer": {"warm_desktops": 1}}`), fault.Unsupported, "computer.warm_desktops")
+	wantFault(t, save(t, path, `{"computer": {"platform": "wayland"}}`), fault.InvalidArgument, "environment: existing_session")
 	wantFault(t, save(t, path, `{"computer": {"max_sessions": 30}}`), fault.InvalidConfig, "without harm")
 	wantEqual(t, mayExist(path+".previous"), false)
 }
@@ -173,19 +174,19 @@ func TestKeysOfferOnlyWhatCanBeSaved(t *testing.T) {
 		section, name, _ := strings.Cut(k.Key, ".")
 		wantEqual(t, k.Default, Default().Values()[section][name])
 		for _, value := range k.Choices {
-			must(t, save(t, fileWith(t, `computer: {display: ":0"}`), asJSON(t, Values{section: {name: value}})))
+			must(t, save(t, fileWith(t, `computer: {environment: existing_session, display: ":0", wayland_bus_address: "unix:path=/b", wayland_display: w}`), asJSON(t, Values{section: {name: value}})))
 		}
 	}
 	for section, values := range Default().Values() {
 		for name := range values {
 			_, listed := offered[dotted(section, name)]
-			withheld := strings.HasPrefix(name, "wayland_") || slices.Contains([]string{"enabled", "warm_desktops", "workspace_seed", "network_allow"}, name)
+			withheld := slices.Contains([]string{"enabled", "wayland_uid", "wayland_guardian_binary", "warm_desktops", "workspace_seed", "network_allow"}, name)
 			if listed == withheld {
 				t.Errorf("%s: listed is %v", name, listed)
 			}
 		}
 	}
-	wantEqual(t, offered["computer.platform"].Choices, []string{X11})
+	wantEqual(t, offered["computer.platform"].Choices, []string{X11, Wayland})
 	for key, kind := range map[string]string{
 		"web.listen": "text", "web.require_chat_id": "boolean", "web.allowed_hosts": "list", "computer.memory_limit": "text",
 		"computer.cpu_limit": "integer", "computer.consent": "choice", "computer.apps": "object",

@@ -96,11 +96,15 @@ func (c *Computer) fields() []field {
 			offer(ExistingSession, "Run the worker as desktop_user, through sudo."),
 		bind("desktop_user", &c.DesktopUser, text).
 			offer(ExistingSession, "The user whose desktop it is."),
-		choice("wayland_backend", &c.WaylandBackend, BackendPortal, BackendWlroots, BackendHyprland),
-		choice("wayland_release", &c.WaylandRelease, ReleaseCompositor, ReleaseSurvivor),
+		choice("wayland_backend", &c.WaylandBackend, BackendPortal, BackendWlroots, BackendHyprland).
+			offer(ExistingSession, "On Wayland: portal for GNOME and KDE, wlroots for sway, or hyprland."),
+		choice("wayland_release", &c.WaylandRelease, ReleaseCompositor, ReleaseSurvivor).
+			offer(ExistingSession, "Whether a compositor must release held input by itself, or our recovery may."),
 		bind("wayland_uid", &c.WaylandUID, optional(integer(0, math.MaxInt32))),
-		bind("wayland_bus_address", &c.WaylandBusAddress, text),
-		bind("wayland_display", &c.WaylandDisplay, text),
+		bind("wayland_bus_address", &c.WaylandBusAddress, text).
+			offer(ExistingSession, "The desktop's session bus, such as unix:path=/run/user/1000/bus."),
+		bind("wayland_display", &c.WaylandDisplay, text).
+			offer(ExistingSession, "The compositor's socket, such as wayland-1."),
 		bind("wayland_guardian_binary", &c.WaylandGuardianBinary, absolutePath),
 	}
 }
@@ -108,7 +112,7 @@ func (c *Computer) fields() []field {
 // checkCombinations refuses keys that are valid alone but need another.
 func (c *Config) checkCombinations(root *node) error {
 	web, computer := c.Web, c.Computer
-	onX11 := computer.Platform == X11
+	onX11, portal := computer.Platform == X11, computer.WaylandBackend == BackendPortal
 	for _, rule := range []struct {
 		broken              bool
 		section, key, needs string
@@ -118,6 +122,9 @@ func (c *Config) checkCombinations(root *node) error {
 		{computer.Environment == ExistingSession && onX11 && computer.Display == "", "computer", "environment", "display"},
 		{computer.RuntimeSudo && onX11 && computer.DesktopUser == "", "computer", "runtime_sudo", "desktop_user"},
 		{computer.RuntimeSudo && !onX11 && computer.WaylandUID == nil, "computer", "runtime_sudo", "wayland_uid"},
+		{!onX11 && !computer.OnWayland(), "computer", "platform", "environment: existing_session"},
+		{computer.OnWayland() && portal && computer.WaylandBusAddress == "", "computer", "platform", "wayland_bus_address"},
+		{computer.OnWayland() && !portal && computer.WaylandDisplay == "", "computer", "wayland_backend", "wayland_display"},
 	} {
 		if rule.broken {
 			at := root.get(rule.section).get(rule.key)

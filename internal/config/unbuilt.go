@@ -9,7 +9,6 @@ func (c Config) Unbuilt() error {
 		asked     bool
 		key, what string
 	}{
-		{c.Computer.Platform == Wayland, "platform", "Wayland"},
 		{c.Computer.WarmDesktops > 0, "warm_desktops", "desktops started in advance"},
 		{c.Computer.Workspace == WorkspacePersistent, "workspace", "persistent workspaces"},
 		{c.Computer.WorkspaceSeed != "", "workspace_seed", "seeded workspaces"},

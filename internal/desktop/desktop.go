@@ -56,7 +56,8 @@ type Devices interface {
 	// ButtonInput returns what to press for applications to see that button,
 	// which differs on a left-handed desktop.
 	ButtonInput(button Button) (Input, error)
-	// CoreDevices describes the core devices, for comparison with itself later.
+	// CoreDevices describes the core devices, for comparison with itself
+	// later. It is empty where there are none.
 	CoreDevices() (string, error)
 }
 

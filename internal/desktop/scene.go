@@ -54,7 +54,9 @@ type Scene struct {
 	Hidden   []Window // minimised, or on another workspace
 	Focus    Surface  // where keys go, which may be no application's window
 	Pointer  geom.Point
-	Blocker  fault.Code // ScreenLocked, DisplayAsleep or empty
+	// PointerUntold says that Pointer is only where we last sent it, or off every monitor.
+	PointerUntold bool
+	Blocker       fault.Code // ScreenLocked, DisplayAsleep or empty
 }
 
 // Find returns the shown window that has that surface.

@@ -22,6 +22,7 @@ import (
 	"odin-computerd/internal/private"
 	"odin-computerd/internal/profile"
 	"odin-computerd/internal/session"
+	"odin-computerd/internal/wire"
 )
 
 // Level is how much a finding matters.
@@ -93,7 +94,7 @@ func (e *examination) run() {
 	}
 	e.checkStorage()
 	e.checkDaemon()
-	programs, err := launcher.FindPrograms()
+	programs, err := launcher.FindPrograms(e.config.Computer.Guardian())
 	if !e.require("guardian", err, "%s", programs.Guardian) {
 		return
 	}
@@ -165,7 +166,7 @@ func (e *examination) checkIsolated(programs launcher.Programs) {
 		err = fault.New(fault.DesktopUnavailable, "the desktop's programs are not all installed").
 			WithRemedy("Run `sudo apt-get install %s`, or `make run`.", strings.Join(missing, " "))
 	} else {
-		_, err = session.TryDesktop(e.ctx, sandbox, e.config.Computer)
+		_, err = session.AskWorker(e.ctx, sandbox, e.config.Computer, wire.Start)
 	}
 	e.require("desktop", err, "D-Bus, Xvfb, Openbox and the guardian start in the sandbox")
 	e.checkApps(apps)
@@ -192,30 +193,5 @@ func (e *examination) checkFonts() {
 		if found, _ := exec.CommandContext(e.ctx, "fc-list", ":charset="+font.character, "file").Output(); len(found) == 0 {
 			e.warn("fonts", font.script+" text is typed exactly, but shows as boxes", "Run `sudo apt-get install "+font.debianPackage+"`.")
 		}
-	}
-}
-
-func (e *examination) checkExisting(programs launcher.Programs) {
-	computer := e.config.Computer
-	started, err := session.TryDesktop(e.ctx, launcher.NewLocal(programs, session.SudoUser(computer)), computer)
-	if fault.Is(err, fault.SessionBusy) {
-		e.require("desktop", nil, "a session is using %s", computer.Display)
-	} else {
-		var monitors []string
-		for _, source := range started.Sources {
-			monitors = append(monitors, fmt.Sprintf("%s (%d×%d)", source.ID, source.Width, source.Height))
-		}
-		e.require("desktop", err, "%s, with %s", computer.Display, strings.Join(monitors, ", "))
-	}
-	if blocker := started.Blocker; blocker != nil && blocker.Code == fault.UIDMismatch {
-		e.require("readiness", blocker, "")
-	} else if blocker != nil {
-		e.warn("readiness", blocker.Message, blocker.Remedy)
-	}
-	if computer.Consent == config.ConsentPreapproved {
-		e.warn("consent", "every task gets this desktop without asking", "Set computer.consent: ask, unless this is a lab.")
-	} else if !computer.RuntimeSudo {
-		e.warn("consent", "consent cannot restrain an agent that also has this user's shell: it could approve itself",
-			"Run the daemon as a service user of its own, with computer.runtime_sudo, and give agents only a token.")
 	}
 }

@@ -37,6 +37,9 @@ func (h *hands) handle(request Request) (Reply, error) {
 	var err error
 	switch {
 	case reply.Invalid != "":
+	case request.Op == Describe:
+		reply.Description = new(desktop.Description)
+		*reply.Description, err = h.injector.(desktop.Describer).Describe(request.Known)
 	case request.Op == ReleaseAll:
 		h.expired, err = false, h.releaseAll()
 	case h.expired:
@@ -54,8 +57,9 @@ func (h *hands) handle(request Request) (Reply, error) {
 // fault says why a request makes no sense in the present state, if so.
 func (h *hands) fault(request Request) string {
 	presses := request.Op == Tap || request.Op == Press
+	_, describes := h.injector.(desktop.Describer)
 	switch {
-	case request.Op < Watch || request.Op > ReleaseAll:
+	case request.Op < Watch || request.Op > Describe || request.Op == Describe && !describes:
 		return "no such request"
 	case len(request.Inputs) > maxInputs || request.Repeat > maxRepeat:
 		return "too many inputs"
@@ -87,6 +91,11 @@ func (h *hands) checkAndSend(request Request) (desktop.Objection, error) {
 	objection, err := h.injector.Check(request.Guard, h.held)
 	if objection != "" || err != nil || request.Op == Watch || request.Op == Renew {
 		return objection, err
+	}
+	if own, isOwn := h.injector.(desktop.Rebinder); isOwn && request.Bound != nil {
+		if err := own.Rebind(request.Bound); err != nil {
+			return "", err
+		}
 	}
 	if proc.Uptime() > request.NotAfter {
 		return desktop.TooLate, nil

@@ -11,16 +11,19 @@
 //	Release     release what a Press left down
 //	Renew       extend the lease, up to Setup.MaxHold from the press
 //	ReleaseAll  release everything, and measure
+//	Describe    pass on what the compositor has said about our devices
 package guardian
 
 import (
 	"encoding/json"
 	"io"
+	"sync"
 	"time"
 
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/geom"
+	"odin-computerd/internal/keymap"
 )
 
 // Lease is how long input stays down without word from the worker.
@@ -29,23 +32,31 @@ const Lease = 2 * time.Second
 const (
 	maxInputs  = 16
 	maxRepeat  = 50
-	maxMessage = 16 << 10
+	maxMessage = 256 << 10 // a keymap is the largest
 )
+
+// HandedDescriptor is where a guardian finds the connection that Setup.Handed announces.
+const HandedDescriptor = 3
 
 // Setup says where a guardian sends input and keeps its ledger.
 type Setup struct {
-	Session    string
-	Display    string
-	Xauthority string
-	Ledger     string
-	Shared     bool // a person uses this desktop too
-	MaxHold    time.Duration
+	Session string
+	desktop.Address
+	Ledger  string
+	Shared  bool // a person uses this desktop too
+	MaxHold time.Duration
 	// Recover is the Hello.Server of an earlier guardian of this session, whose
 	// input this one must first prove released.
 	Recover string
 	// Evict first ends the worker and guardian of this session that the ledger
 	// names: a stopped one could wake and press.
 	Evict bool
+	// Handed says that the compositor gives out one connection for input, through
+	// the worker. A later guardian at most releases through it, and never serves.
+	Handed bool
+	// FreedByExit is desktop.Handover's, and Resume the last desktop.Description's.
+	FreedByExit bool
+	Resume      []byte
 }
 
 // Hello reports on the start. Unless Serving is set, the guardian then exits.
@@ -53,9 +64,11 @@ type Hello struct {
 	Serving  bool
 	Server   string // names the boot and the server instance
 	Released bool
-	Measured bool // false when Released rests on the ledger alone
-	Reason   string
-	Error    *fault.Error
+	// Released rests on the ledger and the server's acknowledgments, unless the server's
+	// state was Measured, or the compositor is Qualified to release for a dead sender.
+	Measured, Qualified bool
+	Reason              string
+	Error               *fault.Error
 }
 
 // Op is the kind of a Request.
@@ -70,6 +83,7 @@ const (
 	Release
 	Renew
 	ReleaseAll
+	Describe
 )
 
 // Request is one thing to do.
@@ -78,10 +92,12 @@ type Request struct {
 	// NotAfter is the uptime past which the worker has stopped waiting, so that
 	// a guardian which wakes late presses nothing.
 	NotAfter time.Duration
-	Guard    *desktop.Guard  `json:",omitempty"`
-	To       *geom.Point     `json:",omitempty"`
-	Inputs   []desktop.Input `json:",omitempty"` // in the order of pressing
-	Repeat   int             `json:",omitempty"` // how often a Tap strikes its last input
+	Guard    *desktop.Guard          `json:",omitempty"`
+	To       *geom.Point             `json:",omitempty"`
+	Inputs   []desktop.Input         `json:",omitempty"` // in the order of pressing
+	Repeat   int                     `json:",omitempty"` // how often a Tap strikes its last input
+	Bound    map[uint8]keymap.Keysym `json:",omitempty"` // for a desktop.Rebinder, before a press
+	Known    uint32                  `json:",omitempty"` // for Describe
 }
 
 // Reply answers a Request. With Objection, Invalid or Expired, it was not carried out.
@@ -91,8 +107,9 @@ type Reply struct {
 	// Expired says that a lease ran out. It stands until a Watch or ReleaseAll has reported it.
 	Expired bool `json:",omitempty"`
 	// Stuck says that the server still shows down something that was released.
-	Stuck bool            `json:",omitempty"`
-	Held  []desktop.Input `json:",omitempty"`
+	Stuck       bool                 `json:",omitempty"`
+	Held        []desktop.Input      `json:",omitempty"`
+	Description *desktop.Description `json:",omitempty"`
 }
 
 // Send writes one message to a SOCK_SEQPACKET socket.
@@ -104,9 +121,12 @@ func Send(socket io.Writer, message any) error {
 	return err
 }
 
+var buffers = sync.Pool{New: func() any { return new([maxMessage]byte) }}
+
 // Receive reads one message from a SOCK_SEQPACKET socket.
 func Receive(socket io.Reader, message any) error {
-	var buffer [maxMessage]byte
+	buffer := buffers.Get().(*[maxMessage]byte)
+	defer buffers.Put(buffer)
 	n, err := socket.Read(buffer[:])
 	if err != nil {
 		return err

@@ -50,6 +50,9 @@ func takeOver(setup Setup, worker proc.Identity, record *ledger.Ledger, connect 
 		return nil, Hello{Reason: "a guardian that the ledger does not name still has its lock, and may be this session's"}
 	}
 	ours := found.Condition == ledger.Whole && found.Holder.Session == me.Session
+	if recovering && setup.FreedByExit {
+		return nil, freedByExit(record, found, ours)
+	}
 	injector, server, err := connect(setup)
 	switch {
 	case err == nil:
@@ -66,13 +69,23 @@ func takeOver(setup Setup, worker proc.Identity, record *ledger.Ledger, connect 
 		return nil, failed(err)
 	}
 	thisServer := found.Condition == ledger.Whole && found.Holder.Boot == me.Boot && found.Holder.Server == server
+	hello := Hello{Server: serverName(me), Released: true, Measured: true, Reason: "the server shows nothing of ours down"}
+	if !injector.Measures() {
+		// Another session's ledger is proof too: its guardian began by releasing what ours held.
+		if recovering && !thisServer {
+			return nil, Hello{Reason: "the compositor does not show what is down, and the ledger is " + describe(found)}
+		}
+		hello.Measured, hello.Reason = false, "the compositor has acknowledged every release"
+		if ours || !recovering && !setup.Handed {
+			down = slices.Clone(found.Down)
+		}
+	}
 	// Without our own ledger, what is down may be ours or another program's. It
 	// is left alone, and so is the ledger, which must not come to look like proof.
 	if trusted := ours && thisServer; recovering && !trusted && len(down) > 0 {
 		return nil, Hello{Reason: fmt.Sprintf("%d keys or buttons are down, and the ledger is %s", len(down), describe(found))}
 	}
-	hello := Hello{Server: serverName(me), Released: true, Measured: true, Reason: "the server shows nothing of ours down"}
-	if !locked {
+	if !locked || recovering && !ours && !injector.Measures() && len(found.Down) > 0 {
 		return nil, hello
 	}
 	left := slices.DeleteFunc(found.Down, func(input desktop.Input) bool { return !thisServer || !slices.Contains(down, input) })
@@ -86,8 +99,22 @@ func takeOver(setup Setup, worker proc.Identity, record *ledger.Ledger, connect 
 	if h.stuck {
 		return nil, Hello{Reason: "the server still shows input down after its release"}
 	}
-	hello.Serving = true
+	hello.Serving = !recovering || !setup.Handed
 	return h, hello
+}
+
+// freedByExit rests on the ledger's lock: whoever has it now, the guardian that
+// the ledger named has ended, and the compositor's connection with it.
+func freedByExit(record *ledger.Ledger, found ledger.Contents, ours bool) Hello {
+	if found.Condition != ledger.Whole {
+		return Hello{Reason: "nothing shows that the guardian has ended, since the ledger is " + describe(found)}
+	}
+	if ours {
+		if err := record.Claim(found.Holder, nil); err != nil {
+			return failed(err)
+		}
+	}
+	return Hello{Released: true, Qualified: true, Reason: "the guardian has ended, and this compositor was shown to release what a dead sender held"}
 }
 
 func serverEnded() Hello {

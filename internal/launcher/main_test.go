@@ -67,7 +67,7 @@ func obey(r request) string {
 	case "environment":
 		return strings.Join(os.Environ(), " ")
 	case "guardian":
-		programs, err := FindPrograms()
+		programs, err := FindPrograms("")
 		if err == nil {
 			err = exec.Command(programs.Guardian).Run()
 		}

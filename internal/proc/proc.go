@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -97,37 +96,6 @@ func Owner(pid int) (int, error) {
 		return 0, err
 	}
 	return strconv.Atoi(values["Uid"])
-}
-
-// Nap is one sleep of a process's main thread. Two equal naps of one process
-// mean that it did not run in between.
-type Nap struct {
-	Asleep bool
-	Count  string
-}
-
-// NapOf returns the current nap, or an error if the process cannot be seen.
-func NapOf(pid int) (Nap, error) {
-	values, err := status(pid)
-	return Nap{values["State"] == "S", values["voluntary_ctxt_switches"]}, err
-}
-
-// FamilyRuns reports whether any thread of the process or of its descendants
-// wants the CPU.
-func FamilyRuns(pid int) bool {
-	threads, _ := filepath.Glob(dirOf(pid) + "/task/*")
-	for _, thread := range threads {
-		if fields, err := stat(thread); err == nil && (fields[0] == "R" || fields[0] == "D") {
-			return true
-		}
-		children, _ := os.ReadFile(thread + "/children")
-		for child := range strings.FieldsSeq(string(children)) {
-			if pid, err := strconv.Atoi(child); err == nil && FamilyRuns(pid) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // Uptime returns the time since boot. Unlike Go's clock it counts suspension.

@@ -4,13 +4,18 @@ import (
 	"context"
 
 	"odin-computerd/internal/action"
+	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/store"
+	"odin-computerd/internal/wire"
 )
 
 // Approve lets a waiting task have the desktop, and returns once it has it.
 func (m *Manager) Approve(caller Caller, request Named) (View, error) {
 	return m.operate(caller, "approve", request.SessionID, true, func(s *session) error {
+		if s.throughPortal() {
+			return fault.New(fault.InvalidArgument, "this desktop asks for consent in its own dialog").WithRemedy("Answer that dialog, on the desktop.")
+		}
 		err := m.decide(s, func() {
 			s.setState(action.Starting)
 			m.expireIn(s, startPatience+m.computer.SessionDeadline)
@@ -52,5 +57,23 @@ func (m *Manager) decide(s *session, apply func()) error {
 			WithRemedy("Choose a waiting session from `odin-computerd status`; `odin-computerd stop` ends any other.")
 	}
 	apply()
+	return nil
+}
+
+// throughPortal reports whether the desktop's own dialog takes the place of Approve.
+func (s *session) throughPortal() bool { return s.Target.Backend == config.BackendPortal }
+
+// leaveToPortal marks the session as waiting for the dialog that starting will
+// raise. What would fail anyway fails first, and the person is not asked.
+func (m *Manager) leaveToPortal(s *session, l *link) error {
+	if _, err := setUp(s.over, l, wire.Examine, setupFor(m.computer, s.ID)); err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !s.ending() {
+		m.expireIn(s, min(m.computer.SessionDeadline, consentPatience))
+		s.setState(action.AwaitingConsent)
+	}
 	return nil
 }

@@ -108,7 +108,7 @@ func sandboxEnded() wire.Release {
 func endChecks(s *session, gone bool) []action.Check {
 	checks := []action.Check{action.Finding(action.ProcessesEnded, gone, "none of the session's processes is left", "the worker could not be ended")}
 	if !s.isolated() {
-		return append(checks, action.Unmeasured(action.NoActiveGrabs, "another client's grabs on a shared X server cannot be told from ours"))
+		return append(checks, action.Unmeasured(action.NoActiveGrabs, "another client's grabs on a shared desktop cannot be told from ours"))
 	}
 	return append(checks,
 		action.Finding(action.NoActiveGrabs, gone, "the display server has ended", "the display server is still running"),

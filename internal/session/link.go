@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
 	"time"
 
 	"odin-computerd/internal/config"
+	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/guardian"
 	"odin-computerd/internal/launcher"
@@ -53,7 +55,12 @@ func fetch[Request, Reply any](l *link, method wire.Method[Request, Reply], pati
 // setUp makes a worker's first call. It holds no input yet and may be slow to
 // load, so it needs no heartbeat.
 func setUp[Reply any](ctx context.Context, l *link, method wire.Method[wire.Setup, Reply], setup wire.Setup) (Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	patience := startPatience
+	// A compositor's dialog and its release probe take longer.
+	if name := string(method); name == string(wire.Qualify) || name == string(wire.Start) && setup.Backend == config.BackendPortal {
+		patience += consentPatience
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	reply, err := method.Call(ctx, l.pipe, setup)
 	if !errors.Is(err, wire.ErrBroken) {
@@ -88,35 +95,46 @@ func (l *link) close(grace time.Duration) bool {
 
 func setupFor(computer config.Computer, sessionID string) wire.Setup {
 	setup := wire.Setup{
-		Session: sessionID, Isolated: computer.Environment == config.Isolated, Platform: computer.Platform,
+		Session: sessionID, Isolated: computer.Environment == config.Isolated,
 		MaxImageEdge: computer.MaxImageEdge, MaxImagePixels: computer.MaxImagePixels,
 	}
 	if setup.Isolated {
 		setup.Screen, setup.MaxHold = computer.Screen, computer.MaxHold
 	} else {
-		setup.Display, setup.Xauthority, setup.MonitorNames, setup.MaxHold = computer.Display, computer.Xauthority, computer.MonitorNames, guardian.Lease
+		setup.Address, setup.MonitorNames, setup.MaxHold = addressOf(computer), computer.MonitorNames, guardian.Lease
+		setup.Guardian, setup.Survivor = computer.Guardian(), computer.WaylandRelease == config.ReleaseSurvivor
 	}
 	return setup
 }
 
-// SudoUser returns the user that a worker on an existing desktop runs as, or "" for the daemon's own.
-func SudoUser(computer config.Computer) string {
-	if computer.RuntimeSudo {
-		return computer.DesktopUser
+func addressOf(computer config.Computer) desktop.Address {
+	if computer.OnWayland() {
+		return desktop.Address{Platform: config.Wayland, Backend: computer.WaylandBackend, Display: computer.WaylandDisplay, Bus: computer.WaylandBusAddress}
 	}
-	return ""
+	return desktop.Address{Platform: config.X11, Display: computer.Display, Xauthority: computer.Xauthority}
 }
 
-// TryDesktop starts a worker on the configured desktop and ends it again. It
-// captures nothing and sends no input.
-func TryDesktop(ctx context.Context, start launcher.Launcher, computer config.Computer) (wire.Started, error) {
+// SudoUser returns the user that a worker on an existing desktop runs as, or "" for the daemon's own.
+func SudoUser(computer config.Computer) string {
+	switch {
+	case !computer.RuntimeSudo:
+		return ""
+	case computer.OnWayland():
+		return "#" + strconv.Itoa(*computer.WaylandUID)
+	}
+	return computer.DesktopUser
+}
+
+// AskWorker starts a worker on the configured desktop, makes one call and ends it
+// again. Nothing is captured, and no input is sent.
+func AskWorker[Reply any](ctx context.Context, start launcher.Launcher, computer config.Computer, method wire.Method[wire.Setup, Reply]) (reply Reply, err error) {
 	id := "try" + randomName(12)
 	l, err := dial(ctx, start, id)
 	if err != nil {
-		return wire.Started{}, err
+		return reply, err
 	}
 	defer l.close(exitPatience)
-	return setUp(ctx, l, wire.Start, setupFor(computer, id))
+	return setUp(ctx, l, method, setupFor(computer, id))
 }
 
 // NewSandbox returns the launcher of the configured isolated desktops.

@@ -40,7 +40,7 @@ func (m *Manager) tryRelease(s *session) wire.Release {
 	if err == nil {
 		defer l.close(exitPatience)
 		release, err = setUp(context.Background(), l, wire.Recover,
-			wire.Setup{Session: s.ID, Platform: target.Platform, Display: target.Display, Xauthority: target.Xauthority, Server: target.Server})
+			wire.Setup{Session: s.ID, Address: target.Address, Guardian: m.computer.Guardian(), Server: target.Server, FreedByExit: target.FreedByExit})
 	}
 	if err != nil {
 		return wire.Release{Reason: fmt.Sprintf("recovery could not run: %v", err)}

@@ -61,8 +61,10 @@ func (m *Manager) findApp(name string) (*desktop.App, error) {
 func (m *Manager) awaitConsent(ctx context.Context, s *session, seconds int) {
 	deciding, cancel := context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
 	defer cancel()
+	steady := func() bool { return !s.State.Live() || s.State != action.Starting && !s.ending() }
+	m.await(ctx, s, steady) // a portal asks only once the worker has started
 	m.await(deciding, s, func() bool { return s.State != action.AwaitingConsent })
-	m.await(ctx, s, func() bool { return !s.State.Live() || s.State != action.Starting && !s.ending() })
+	m.await(ctx, s, steady)
 }
 
 // reserve decides whether the caller may have a session, and takes its place.
@@ -95,10 +97,10 @@ func (m *Manager) reserve(caller Caller, task string, appErr error) (s *session,
 		Task: task, State: action.Starting, Generation: 1, StartedAt: time.Now().UTC(),
 	})
 	if !m.isolated() {
-		s.Target = store.Target{Platform: m.computer.Platform, Display: m.computer.Display, Xauthority: m.computer.Xauthority, SudoUser: SudoUser(m.computer)}
+		s.Target = store.Target{Address: addressOf(m.computer), SudoUser: SudoUser(m.computer)}
 	}
 	lifetime := m.computer.SessionDeadline
-	if asks {
+	if asks && !s.throughPortal() {
 		s.State, lifetime = action.AwaitingConsent, min(lifetime, consentPatience)
 	} else {
 		lifetime += startPatience + launchPatience // the deadline proper runs from when it is up
@@ -145,8 +147,11 @@ func (m *Manager) proceed(s *session, app *desktop.App, entry store.Entry) error
 			m.mu.Lock()
 			defer m.mu.Unlock()
 			if !s.ending() {
-				s.failure = lostIfBroken(err)
-				m.beginEnd(s, byDaemon, reasonStartFailed)
+				reason := reasonStartFailed
+				if s.failure = lostIfBroken(err); fault.Is(err, fault.ConsentDenied) {
+					reason = reasonDenied
+				}
+				m.beginEnd(s, byDaemon, reason)
 			}
 		}
 	}()
@@ -165,12 +170,17 @@ func (m *Manager) bringUp(s *session, app *desktop.App) error {
 	m.mu.Lock()
 	s.link = l
 	m.mu.Unlock()
+	if s.throughPortal() {
+		if err := m.leaveToPortal(s, l); err != nil {
+			return err
+		}
+	}
 	started, err := setUp(s.over, l, wire.Start, setupFor(m.computer, s.ID))
 	if err != nil {
 		return err
 	}
 	m.mu.Lock()
-	s.started, s.Target.Server = started, started.Server
+	s.started, s.Target.Server, s.Target.FreedByExit = started, started.Server, started.FreedByExit
 	m.mu.Unlock()
 	if app != nil {
 		ctx, cancel := context.WithTimeout(s.over, launchPatience)

@@ -12,23 +12,24 @@ import (
 
 // View is a session as replies show it.
 type View struct {
-	SessionID    string          `json:"session_id"`
-	State        action.State    `json:"state" enum:"awaiting_consent,starting,active,paused,closed,quarantined"`
-	Generation   int             `json:"generation"`
-	Environment  string          `json:"environment"`
-	Owner        string          `json:"owner,omitempty"`
-	Chat         string          `json:"chat,omitempty"`
-	Task         string          `json:"task,omitempty"`
-	StartedAt    time.Time       `json:"started_at"`
-	ExpiresAt    time.Time       `json:"expires_at"`
-	ExpiresInS   *int            `json:"expires_in_s,omitempty"`
-	Hold         fault.Code      `json:"hold,omitempty" doc:"operator_paused or operator_stopped, until an operator resumes"`
-	EndReason    string          `json:"end_reason,omitempty"`
-	Sources      []action.Source `json:"sources"`
-	Capabilities *Capabilities   `json:"capabilities,omitempty"`
-	Limits       *Limits         `json:"limits,omitempty"`
-	Cleanup      *action.Cleanup `json:"cleanup,omitempty"`
-	Exports      []Export        `json:"exports,omitempty" doc:"Of a session that has ended: the newest copy of each exported file"`
+	SessionID       string          `json:"session_id"`
+	State           action.State    `json:"state" enum:"awaiting_consent,starting,active,paused,closed,quarantined"`
+	Generation      int             `json:"generation"`
+	Environment     string          `json:"environment"`
+	Owner           string          `json:"owner,omitempty"`
+	Chat            string          `json:"chat,omitempty"`
+	Task            string          `json:"task,omitempty"`
+	StartedAt       time.Time       `json:"started_at"`
+	ExpiresAt       time.Time       `json:"expires_at"`
+	ExpiresInS      *int            `json:"expires_in_s,omitempty"`
+	Hold            fault.Code      `json:"hold,omitempty" doc:"operator_paused or operator_stopped, until an operator resumes"`
+	AnswerOnDesktop bool            `json:"answer_on_desktop,omitempty" doc:"With awaiting_consent: the desktop's own dialog asks, and approve does not apply"`
+	EndReason       string          `json:"end_reason,omitempty"`
+	Sources         []action.Source `json:"sources"`
+	Capabilities    *Capabilities   `json:"capabilities,omitempty"`
+	Limits          *Limits         `json:"limits,omitempty"`
+	Cleanup         *action.Cleanup `json:"cleanup,omitempty"`
+	Exports         []Export        `json:"exports,omitempty" doc:"Of a session that has ended: the newest copy of each exported file"`
 
 	TakenOver       bool             `json:"taken_over,omitempty"`
 	LastObservation *LastObservation `json:"last_observation,omitempty" doc:"For operators"`
@@ -102,6 +103,7 @@ func (m *Manager) view(s *session) View {
 		SessionID: s.ID, State: s.State, Generation: s.Generation, Environment: s.Environment, Task: s.Task,
 		StartedAt: s.StartedAt.Truncate(time.Millisecond), ExpiresAt: s.ExpiresAt.Truncate(time.Millisecond),
 		Hold: s.Hold, EndReason: s.EndReason, Sources: append([]action.Source{}, s.started.Sources...), Cleanup: s.Cleanup,
+		AnswerOnDesktop: s.State == action.AwaitingConsent && s.throughPortal(),
 	}
 	m.mu.Unlock()
 	view.ExpiresInS = m.expiresIn(s)

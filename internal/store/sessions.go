@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"odin-computerd/internal/action"
+	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 )
 
@@ -28,11 +29,11 @@ type Session struct {
 // Target is where a session's input went, so that recovery goes there too,
 // whatever the configuration says by then.
 type Target struct {
-	Platform   string `json:"platform,omitempty"`
-	Display    string `json:"display,omitempty"`
-	Xauthority string `json:"xauthority,omitempty"`
-	SudoUser   string `json:"sudo_user,omitempty"`
-	Server     string `json:"server,omitempty"` // empty until input became possible
+	desktop.Address
+	SudoUser string `json:"sudo_user,omitempty"`
+	Server   string `json:"server,omitempty"` // empty until input became possible
+	// FreedByExit says that the compositor was shown to release what a dead guardian held.
+	FreedByExit bool `json:"freed_by_exit,omitempty"`
 }
 
 const sessionColumns = "id, owner, chat, environment, task, state, generation, hold, end_reason, started_at, expires_at, target, cleanup"

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"odin-computerd/internal/action"
+	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 )
 
@@ -64,7 +65,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	must(t, err)
 	want := Session{ID: "sfixture", Owner: "agent", Chat: "chat 1", Environment: "existing_session", Task: "a note", State: action.Quarantined,
 		Generation: 2, Hold: fault.OperatorStopped, EndReason: "operator_stopped", StartedAt: time.UnixMilli(1798200000000).UTC(), ExpiresAt: time.UnixMilli(1798201200000).UTC(),
-		Target:  Target{Platform: "x11", Display: ":0", SudoUser: "desk", Server: "boot 1 2"},
+		Target:  Target{Address: desktop.Address{Platform: "x11", Display: ":0"}, SudoUser: "desk", Server: "boot 1 2"},
 		Cleanup: &action.Cleanup{Checks: []action.Check{{Name: "input_released", Result: new(false), Reason: "no answer"}}}}
 	if !reflect.DeepEqual(*session, want) {
 		t.Errorf("got %+v", *session)

@@ -9,8 +9,11 @@ import (
 	"odin-computerd/internal/geom"
 )
 
-// All that a worker may be asked. It takes one Start or one Recover first.
+// All that a worker may be asked. It takes one Start or one Recover first,
+// before which it may only be asked to Examine or Qualify.
 const (
+	// Examine describes a Wayland desktop's stack, or says what it lacks. It shows no dialog.
+	Examine Method[Setup, string] = "examine"
 	// Start makes or attaches to the desktop.
 	Start Method[Setup, Started] = "start"
 	// Recover releases what an earlier worker of that session left held.
@@ -42,17 +45,18 @@ type None struct{}
 
 // Setup is all that a worker knows of the configuration.
 type Setup struct {
-	Session        string
-	Isolated       bool
-	Platform       string
-	Screen         geom.Size // isolated
-	Display        string    // existing desktop, like the next two
-	Xauthority     string
-	MonitorNames   []string
-	MaxImageEdge   int
-	MaxImagePixels int
-	MaxHold        time.Duration
-	Server         string // for Recover: what Started said
+	Session         string
+	Isolated        bool
+	Screen          geom.Size // isolated
+	desktop.Address           // existing desktop, like the next three
+	MonitorNames    []string
+	Guardian        string // its path, if that is not the usual one
+	Survivor        bool   // admit a compositor on which only our recovery releases
+	MaxImageEdge    int
+	MaxImagePixels  int
+	MaxHold         time.Duration
+	Server          string // for Recover, like the next: what Started said
+	FreedByExit     bool
 }
 
 // Started describes a desktop that is ready.
@@ -61,6 +65,8 @@ type Started struct {
 	AnyText bool         // every character can be typed
 	Server  string       // names the display server's instance, for a later Recover
 	Blocker *fault.Error // why it takes no input at the moment, if so
+	// FreedByExit says that the compositor was shown to release what a dead guardian held.
+	FreedByExit bool
 }
 
 // Opening is an application to start, for the generation that asked.

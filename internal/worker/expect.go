@@ -23,6 +23,9 @@ func (r *run) checkExpect() error {
 	if _, focused := r.view.scene.Focused(); expect.Type == action.WindowGone && expect.Window == "" && !focused {
 		return fault.New(fault.InvalidArgument, "no window has the focus").WithRemedy("Give window, an id from the observation's windows.")
 	}
+	if expect.Type == action.PointerAt && r.start.PointerUntold {
+		return fault.New(fault.Unsupported, "this compositor does not tell where the pointer is").WithRemedy("Leave out expect, or wait for region_changed.")
+	}
 	if err := r.checkPlaces(action.Step{X: expect.X, Y: expect.Y}.Path(), expect.Region); err != nil {
 		return err
 	}

@@ -79,6 +79,9 @@ func (r *run) checkStep(step action.Step, held []desktop.Input) ([]desktop.Input
 	if err := r.checkNames(step.Window, step.Element); err != nil {
 		return nil, err
 	}
+	if step.Op == action.Focus && step.Window != "" && r.desktop.Activator == nil {
+		return nil, fault.New(fault.Unsupported, "this compositor lets no program switch windows").WithRemedy("Give the focus step x and y inside the window, in place of window.")
+	}
 	if longest := max(0, r.setup.MaxHold-holdMargin); step.HoldMS != nil && milliseconds(step.HoldMS) > longest {
 		return nil, fault.New(fault.InvalidArgument, "hold_ms is past this desktop's limit of %d", longest.Milliseconds())
 	}

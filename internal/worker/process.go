@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,10 +30,10 @@ type guardianProcess struct {
 	exited  chan struct{}
 }
 
-// startGuardian returns the process only if it is serving.
-func startGuardian(program string, setup guardian.Setup) (*guardianProcess, guardian.Hello) {
+// startGuardian returns the process only if it is serving. Handed may be nil.
+func startGuardian(program string, setup guardian.Setup, handed *os.File) (*guardianProcess, guardian.Hello) {
 	var hello guardian.Hello
-	g, err := spawnGuardian(program)
+	g, err := spawnGuardian(program, handed)
 	if err == nil {
 		_ = g.socket.SetDeadline(time.Now().Add(helloPatience)) // fails only when closed
 		if err = guardian.Send(g.socket, setup); err == nil {
@@ -50,7 +51,7 @@ func startGuardian(program string, setup guardian.Setup) (*guardianProcess, guar
 	return nil, hello
 }
 
-func spawnGuardian(program string) (*guardianProcess, error) {
+func spawnGuardian(program string, handed *os.File) (*guardianProcess, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func spawnGuardian(program string) (*guardianProcess, error) {
 	ours, theirs := os.NewFile(uintptr(pair[0]), "guardian"), os.NewFile(uintptr(pair[1]), "worker")
 	defer theirs.Close()
 	command := exec.Command(program)
-	command.Stdin, command.Env = theirs, []string{}
+	command.Stdin, command.ExtraFiles, command.Env = theirs, []*os.File{handed}, []string{}
 	// Its own session and no parent-death signal: it must outlive us to release.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Start(); err != nil {
@@ -76,7 +77,7 @@ func spawnGuardian(program string) (*guardianProcess, error) {
 
 // exchange returns delivered=false if the guardian cannot have seen the request.
 func (g *guardianProcess) exchange(request guardian.Request) (reply guardian.Reply, delivered bool, err error) {
-	request.NotAfter = proc.Uptime() + replyPatience
+	request.NotAfter = cmp.Or(request.NotAfter, proc.Uptime()+replyPatience)
 	_ = g.socket.SetDeadline(time.Now().Add(replyPatience)) // fails only when closed
 	if err := guardian.Send(g.socket, request); err != nil {
 		return reply, false, err
@@ -103,9 +104,12 @@ func (g *guardianProcess) end() {
 
 func releaseOf(hello guardian.Hello) wire.Release {
 	release := wire.Release{Proven: hello.Released, Reason: hello.Reason, Final: !hello.Serving}
-	if hello.Measured {
+	switch {
+	case hello.Measured:
 		release.Basis = action.Measured
-	} else if hello.Released {
+	case hello.Qualified:
+		release.Basis = action.QualifiedStack
+	case hello.Released:
 		release.Basis = action.Acknowledged
 	}
 	return release

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -27,10 +28,12 @@ type sender struct {
 	interrupt   func(cause error)
 	onLoss      func()
 	watchDaemon func() (stop func())
+	lookout     desktop.Lookout // nil where the guardian has the last look
 
 	mu       sync.Mutex
 	setup    guardian.Setup
 	guardian *guardianProcess // nil once none will follow
+	handed   *os.File         // the compositor's connection, while a later guardian may need it
 	held     []desktop.Input
 	renewing bool
 	release  wire.Release // the latest evidence
@@ -38,20 +41,32 @@ type sender struct {
 }
 
 // start returns the name of the display server's instance.
-func (s *sender) start() (string, error) {
+func (s *sender) start(handover *desktop.Handover) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lost.L = &s.mu
+	if handover != nil {
+		s.handed, s.setup.FreedByExit = handover.Connection, handover.FreedByExit
+	}
 	hello := s.adopt()
 	if !hello.Serving {
 		return "", cmp.Or(hello.Error, fault.New(fault.DesktopUnavailable, "%s", hello.Reason))
 	}
 	s.setup.Recover = hello.Server
+	if s.handed != nil {
+		_, err := s.describeLocked(0) // for its Resume, before anything is held
+		return hello.Server, err
+	}
 	return hello.Server, nil
 }
 
 func (s *sender) adopt() guardian.Hello {
-	g, hello := startGuardian(s.program, s.setup)
+	g, hello := startGuardian(s.program, s.setup, s.handed)
+	// While any duplicate is open, the compositor does not see its sender leave.
+	if s.handed != nil && (s.setup.FreedByExit || g == nil) {
+		s.handed.Close()
+		s.handed = nil
+	}
 	losses := s.release.Losses
 	s.guardian, s.held, s.release = g, nil, releaseOf(hello)
 	s.release.Losses = losses
@@ -83,6 +98,9 @@ func (s *sender) replace(cause error) {
 
 // call sends a request unless ctx has ended. A reply that objects is no error.
 func (s *sender) call(ctx context.Context, request guardian.Request) (guardian.Reply, error) {
+	if objection, err := s.lastLook(&request); objection != "" || err != nil {
+		return guardian.Reply{Objection: objection}, err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Asked under the lock, so that nothing follows the release that a halt makes.
@@ -124,11 +142,15 @@ func (s *sender) renew() {
 
 func (s *sender) renewOnce() (again bool) {
 	time.Sleep(renewInterval)
+	var seen guardian.Reply
+	if held := s.holding(); s.lookout != nil && len(held) > 0 {
+		seen.Objection, _ = s.lookout.Check(nil, held) // a scope that fails stops the act's next request
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.held) > 0 {
 		if reply, err := s.exchange(guardian.Request{Op: guardian.Renew}); err == nil {
-			if objection := refusalOf(reply); objection != nil {
+			if objection := cmp.Or(refusalOf(reply), refusalOf(seen)); objection != nil {
 				s.interrupt(objection)
 			}
 		}

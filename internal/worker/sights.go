@@ -64,7 +64,7 @@ func (s *sights) checkNames(scene desktop.Scene) error {
 	for _, name := range s.setup.MonitorNames {
 		if present := namesOf(scene.Monitors); !slices.Contains(present, name) {
 			return fault.New(fault.DesktopUnavailable, "the desktop has no monitor %q; it has %s", name, strings.Join(present, ", ")).
-				WithRemedy("Set computer.monitor_names from `xrandr --listmonitors` on that desktop.")
+				WithRemedy("Set computer.monitor_names to some of those, or leave it empty for all.")
 		}
 	}
 	return nil

@@ -36,7 +36,9 @@ func (w *worker) stop(wire.None) (wire.Stopped, error) {
 	w.sender.releaseAll() // first, since nothing else is urgent
 	applications, listed := within(surveyPatience, w.applications)
 	stopped := wire.Stopped{Release: w.sender.close()}
-	if devices, ok := within(surveyPatience, w.desktop.CoreDevices); ok {
+	if devices, ok := within(surveyPatience, w.desktop.CoreDevices); w.coreDevices == "" {
+		stopped.Checks = append(stopped.Checks, action.Unmeasured(action.CoreDevicesUnchanged, "a Wayland compositor has no core devices, and ours end with the session"))
+	} else if ok {
 		stopped.Checks = append(stopped.Checks, action.Finding(action.CoreDevicesUnchanged, devices == w.coreDevices,
 			"the core devices are as at the start", "the core devices differ from those at the start"))
 	}

@@ -8,41 +8,18 @@ import (
 	"io"
 	"math"
 	"os/signal"
-	"path/filepath"
 	"sync"
 	"syscall"
 
 	"odin-computerd/internal/action"
-	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
-	"odin-computerd/internal/guardian"
-	"odin-computerd/internal/private"
 	"odin-computerd/internal/wire"
 )
-
-// Platform is a back end, as the worker needs it.
-type Platform struct {
-	// Guardian is the path of that program.
-	Guardian string
-	// Open makes or attaches to the desktop.
-	Open func(wire.Setup) (Backend, error)
-	// LedgerName returns a file name that all spellings of a display share.
-	LedgerName func(display string) (string, error)
-}
-
-// Backend is an open desktop. Binder and Host are nil on a person's.
-type Backend struct {
-	desktop.Desktop
-	Display       string
-	Accessibility desktop.Accessibility
-	Activator     desktop.Activator
-	Binder        desktop.Binder
-	Host          desktop.Host
-}
 
 type worker struct {
 	platform Platform
 	pipe     *wire.Pipe
+	serving  context.Context // ends with the pipe
 
 	// Set by start, and constant once ready is closed.
 	ready       chan struct{}
@@ -64,8 +41,11 @@ type worker struct {
 // Run serves the daemon on conn until that closes or falls silent, or a signal
 // asks to end, and then releases whatever is held.
 func Run(conn io.ReadWriteCloser, platform Platform) {
-	w := &worker{platform: platform, pipe: wire.Accept(conn), ready: make(chan struct{})}
+	serving, left := context.WithCancel(context.Background())
+	w := &worker{platform: platform, pipe: wire.Accept(conn), serving: serving, ready: make(chan struct{})}
 	handlers := wire.Handlers{}
+	wire.Examine.Handle(handlers, func(setup wire.Setup) (string, error) { return platform.Examine(serving, setup) })
+	wire.Qualify.Handle(handlers, func(setup wire.Setup) (wire.Qualification, error) { return platform.Qualify(serving, setup) })
 	wire.Start.Handle(handlers, w.start)
 	wire.Recover.Handle(handlers, w.recover)
 	wire.Launch.Handle(handlers, started(w, w.launch))
@@ -82,6 +62,7 @@ func Run(conn io.ReadWriteCloser, platform Platform) {
 	context.AfterFunc(signalled, func() { w.pipe.Close() })
 	w.serveOperator(handlers)
 	w.pipe.Serve(handlers)
+	left()
 	if w.checkStarted() == nil {
 		w.raiseFence(math.MaxInt, fault.New(fault.SessionClosed, "the daemon has gone"))
 		w.sender.close()
@@ -117,23 +98,13 @@ func (w *worker) begin() error {
 	return nil
 }
 
-func (w *worker) guardianSetup(setup wire.Setup, display string) (guardian.Setup, error) {
-	name, err := w.platform.LedgerName(display)
-	if err == nil {
-		err = private.EnsureDir(private.RuntimeDir())
-	}
-	return guardian.Setup{
-		Session: setup.Session, Display: display, Xauthority: setup.Xauthority, Ledger: filepath.Join(private.RuntimeDir(), name),
-		Shared: !setup.Isolated, MaxHold: setup.MaxHold, Recover: setup.Server,
-	}, err
-}
-
 func (w *worker) start(setup wire.Setup) (reply wire.Started, err error) {
 	if err := w.begin(); err != nil {
 		return reply, err
 	}
 	w.setup = setup
-	if w.desktop, err = w.platform.Open(setup); err != nil {
+	w.sender = &sender{interrupt: w.interrupt, watchDaemon: w.pipe.Watch}
+	if w.desktop, err = w.platform.Open(w.serving, setup, w.sender.describe); err != nil {
 		return reply, err
 	}
 	w.sights, w.elements = newSights(w.desktop, setup), &elements{source: w.desktop.Accessibility}
@@ -143,12 +114,11 @@ func (w *worker) start(setup wire.Setup) (reply wire.Started, err error) {
 	if w.coreDevices, err = w.desktop.CoreDevices(); err != nil {
 		return reply, err
 	}
-	guard, err := w.guardianSetup(setup, w.desktop.Display)
-	if err != nil {
+	if w.sender.program, w.sender.setup, err = w.locateGuardian(setup); err != nil {
 		return reply, err
 	}
-	w.sender = &sender{program: w.platform.Guardian, setup: guard, interrupt: w.interrupt, onLoss: w.sights.forget, watchDaemon: w.pipe.Watch}
-	if reply.Server, err = w.sender.start(); err != nil {
+	w.sender.onLoss, w.sender.lookout = w.sights.forget, w.desktop.Lookout
+	if reply.Server, err = w.sender.start(w.desktop.Handover); err != nil {
 		return reply, err
 	}
 	go func() {
@@ -156,7 +126,7 @@ func (w *worker) start(setup wire.Setup) (reply wire.Started, err error) {
 		w.sender.abandon(displayGone())
 	}()
 	close(w.ready)
-	reply.AnyText = w.desktop.Binder != nil
+	reply.AnyText, reply.FreedByExit = w.desktop.Binder != nil, w.desktop.Handover != nil && w.desktop.Handover.FreedByExit
 	return reply, nil
 }
 
@@ -173,7 +143,9 @@ func (w *worker) survey() ([]action.Source, *fault.Error, error) {
 	return sourcesOf(w.sights.granted(scene)), w.blocker(scene, monitor), err
 }
 
-func displayGone() error { return fault.New(fault.DesktopLost, "the display has gone away") }
+func displayGone() error {
+	return fault.New(fault.DesktopLost, "the display has gone away, or is no longer shared")
+}
 
 // rootCause puts a lost display in place of whichever failure it has caused.
 func (w *worker) rootCause(err error) error {
@@ -191,12 +163,12 @@ func (w *worker) recover(setup wire.Setup) (wire.Release, error) {
 	if err := w.begin(); err != nil {
 		return wire.Release{}, err
 	}
-	guard, err := w.guardianSetup(setup, setup.Display)
+	program, guard, err := w.locateGuardian(setup)
 	if err != nil {
 		return wire.Release{}, err
 	}
 	guard.Evict = true
-	process, hello := startGuardian(w.platform.Guardian, guard)
+	process, hello := startGuardian(program, guard, nil)
 	if process != nil {
 		process.end()
 	}

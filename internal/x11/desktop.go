@@ -64,7 +64,7 @@ func (d *Desktop) refuseXwayland() error {
 		slices.ContainsFunc(devices, func(d device) bool { return strings.HasPrefix(d.name, "xwayland-") }) ||
 		slices.ContainsFunc(monitors, func(m desktop.Monitor) bool { return strings.HasPrefix(m.Name, name) }) {
 		return fault.New(fault.Unsupported, "this display is Xwayland: the desktop is a Wayland one, whose screen and windows X11 cannot reach").
-			WithRemedy("Log in to an X11 (Xorg) session, or use computer.environment: isolated. A Wayland desktop needs computer.platform: wayland, which this release lacks.")
+			WithRemedy("Set computer.platform: wayland (see docs/wayland.md), or log in to an X11 (Xorg) session.")
 	}
 	return err
 }

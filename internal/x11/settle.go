@@ -55,20 +55,11 @@ func (d *Desktop) Settle(ctx context.Context) bool {
 		}
 		still := d.awaitStill(ctx, app)
 		if d.Opening() {
-			for d.Opening() && pause(ctx, pollInterval) {
+			for d.Opening() && proc.Pause(ctx, pollInterval) {
 			}
 		} else if d.focus() == app.focus {
 			return still
 		}
-	}
-}
-
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
 	}
 }
 
@@ -106,11 +97,11 @@ func (d *Desktop) windowManager() int {
 // AwaitWindowManager waits until one is running and has finished starting.
 func (d *Desktop) AwaitWindowManager(ctx context.Context) bool {
 	for d.windowManager() == 0 {
-		if !pause(ctx, pollInterval) {
+		if !proc.Pause(ctx, pollInterval) {
 			return false
 		}
 	}
-	d.awaitIdle(ctx, d.windowManager(), busyPatience)
+	proc.AwaitIdle(ctx, d.windowManager(), busyPatience, d.sync)
 	return true
 }
 
@@ -119,14 +110,12 @@ func (d *Desktop) drain(ctx context.Context) (client, bool) {
 	defer cancel()
 	for ctx.Err() == nil {
 		// A click passes through the window manager, and a ping would overtake it there.
-		d.awaitIdle(ctx, d.windowManager(), helperPatience)
+		proc.AwaitIdle(ctx, d.windowManager(), helperPatience, d.sync)
 		app := d.focusedClient()
 		if app.pings && d.ping(ctx, app) {
 			return app, true
 		}
-		// One that answers no ping has read its input when it goes back to sleep.
-		// One that never sleeps has had time to.
-		if !app.pings && (d.awaitIdle(ctx, app.pid, busyPatience) || !proc.Stopped(app.pid) && ctx.Err() == nil) {
+		if !app.pings && proc.AwaitReading(ctx, app.pid, busyPatience, d.sync) {
 			return app, true
 		}
 	}
@@ -137,7 +126,7 @@ func (d *Desktop) drain(ctx context.Context) (client, bool) {
 func (d *Desktop) ping(ctx context.Context, app client) bool {
 	serial := d.activity.nextPing()
 	if d.message(app.window, app.window, 0, "WM_PROTOCOLS", uint32(d.atoms["_NET_WM_PING"]), serial, uint32(app.window)) != nil {
-		pause(ctx, pollInterval)
+		proc.Pause(ctx, pollInterval)
 		return false
 	}
 	for !d.activity.answered(serial) {
@@ -154,44 +143,21 @@ func (d *Desktop) ping(ctx context.Context, app client) bool {
 	return true
 }
 
-// idle reports whether a process slept right through two round trips of ours.
-// Then it has no event to read and no reply to wait for, however busy the machine.
-func (d *Desktop) idle(pid int) bool {
-	before, err := proc.NapOf(pid)
-	if err != nil {
-		return true // nothing can be learnt by waiting
-	}
-	if !before.Asleep || d.sync() != nil || d.sync() != nil {
-		return false
-	}
-	after, _ := proc.NapOf(pid)
-	return after == before
-}
-
-func (d *Desktop) awaitIdle(ctx context.Context, pid int, patience time.Duration) bool {
-	for deadline := time.Now().Add(patience); !d.idle(pid); {
-		if time.Now().After(deadline) || !pause(ctx, pollInterval/2) {
-			return false
-		}
-	}
-	return true
-}
-
 // awaitStill waits for a quiet spell at the end of which nobody is about to draw.
 func (d *Desktop) awaitStill(ctx context.Context, app client) bool {
 	start, manager := time.Now(), d.windowManager()
-	for pause(ctx, max(pollInterval, quiet-min(time.Since(start), time.Since(d.activity.lastDrawn())))) {
+	for proc.Pause(ctx, max(pollInterval, quiet-min(time.Since(start), time.Since(d.activity.lastDrawn())))) {
 		waited := time.Since(start)
 		switch {
 		case !d.Still():
 			if waited > restless {
 				return false
 			}
-		case !d.idle(app.pid):
+		case !proc.Idle(app.pid, d.sync):
 			if waited > busyPatience {
 				return false
 			}
-		case waited < helperPatience && (!d.idle(manager) || proc.FamilyRuns(app.pid)):
+		case waited < helperPatience && (!proc.Idle(manager, d.sync) || proc.FamilyRuns(app.pid)):
 		case d.sync() == nil && d.Still():
 			return true
 		}

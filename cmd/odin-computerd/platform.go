@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"odin-computerd/internal/atspi"
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/launcher"
+	"odin-computerd/internal/wire"
+	"odin-computerd/internal/worker"
+	"odin-computerd/internal/x11"
+	"odin-computerd/internal/x11/disposable"
+)
+
+// platform chooses a worker's back end. Its methods for Wayland alone are in wayland.go.
+type platform struct{}
+
+func (platform) Open(ctx context.Context, setup wire.Setup, describe desktop.Describe) (worker.Backend, error) {
+	switch {
+	case setup.Isolated:
+		return openDisposable(setup)
+	case setup.Platform == config.Wayland:
+		return openWayland(ctx, setup, describe)
+	}
+	d, err := x11.Open(x11.Address{Display: setup.Display, Xauthority: setup.Xauthority})
+	if err != nil {
+		return worker.Backend{}, err
+	}
+	return worker.Backend{Desktop: d, Accessibility: atspi.New(d.AccessibilityBus), Activator: d}, nil
+}
+
+func openDisposable(setup wire.Setup) (worker.Backend, error) {
+	if err := os.MkdirAll(wire.ExportFolder, 0o755); err != nil {
+		return worker.Backend{}, err
+	}
+	d, err := disposable.Start(setup.Screen)
+	if err != nil {
+		return worker.Backend{}, err
+	}
+	return worker.Backend{Desktop: d, Accessibility: atspi.New(d.AccessibilityBus), Activator: d, Binder: d, Host: d}, nil
+}
+
+func (platform) Locate(setup wire.Setup) (worker.Location, error) {
+	programs, err := launcher.FindPrograms(setup.Guardian)
+	if err != nil {
+		return worker.Location{}, err
+	}
+	at := worker.Location{Guardian: programs.Guardian, Address: setup.Address}
+	if setup.Platform == config.Wayland {
+		return locateWayland(at), nil
+	}
+	if setup.Isolated {
+		at.Address.Display = disposable.Display
+	}
+	number, err := x11.Address{Display: at.Address.Display}.Number()
+	at.LedgerName = fmt.Sprintf("x11-%d.ledger", number)
+	return at, err
+}

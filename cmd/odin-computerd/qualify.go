@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/launcher"
+	"odin-computerd/internal/session"
+	"odin-computerd/internal/wire"
+)
+
+type qualifyCommand struct{}
+
+// qualified is the probe's result, and why a session would be refused, if so.
+type qualified struct {
+	wire.Qualification
+	Refusal *fault.Error `json:"refusal"`
+}
+
+func (qualifyCommand) Run(ctx context.Context, g *globals) error {
+	_, loaded, err := g.load()
+	if err != nil {
+		return err
+	}
+	computer := loaded.Computer
+	if !computer.OnWayland() {
+		return fault.New(fault.Unsupported, "the release probe is for Wayland, and the configured desktop is X11, whose server shows what is held").
+			WithRemedy("Set computer.environment: existing_session and computer.platform: wayland, or run `odin-computerd doctor`.")
+	}
+	programs, err := launcher.FindPrograms("")
+	if err != nil {
+		return err
+	}
+	var result qualified
+	if result.Qualification, err = session.AskWorker(ctx, launcher.NewLocal(programs, session.SudoUser(computer)), computer, wire.Qualify); err != nil {
+		return err
+	}
+	if computer.WaylandBackend == config.BackendPortal {
+		_, err = result.Admit(computer.WaylandRelease == config.ReleaseSurvivor)
+		result.Refusal = fault.From(err)
+	}
+	g.print(result, result.show)
+	if result.Refusal != nil || result.Grade == wire.NothingReleases {
+		return errReported
+	}
+	return nil
+}
+
+var gradeMeanings = map[wire.Grade]string{
+	wire.CompositorReleases: "the compositor releases what a dead sender held",
+	wire.SurvivorReleases:   "only our own recovery releases what a dead sender held",
+	wire.NothingReleases:    "nothing releases what a dead sender held",
+}
+
+var trialTitles = map[wire.Grade]string{
+	wire.CompositorReleases: "After the sender was killed",
+	wire.SurvivorReleases:   "After a new guardian started",
+}
+
+func (q qualified) show() {
+	files := []string{q.Executable}
+	for _, library := range q.Libraries {
+		files = append(files, filepath.Base(library))
+	}
+	fmt.Printf("%s (%s)\nIts copy was ready in %.1f s, and the probe took %.1f s.\n", q.Compositor, strings.Join(files, ", "), q.StartMS/1000, q.TotalMS/1000)
+	for _, trial := range q.Trials {
+		fmt.Printf("\n%s: %s.\n", trialTitles[trial.By], trial.Outcome)
+		for _, received := range trial.Received {
+			fmt.Printf("%8.1f ms  %s\n", received.MS, received.Event)
+		}
+	}
+	fmt.Printf("\nGrade: %s (%s)\n", q.Grade, gradeMeanings[q.Grade])
+	if q.Refusal != nil {
+		fmt.Printf("Sessions are refused with %s.\n%s\n", q.Refusal.Code, q.Refusal.Remedy)
+	}
+}

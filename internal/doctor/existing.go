@@ -1,0 +1,63 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/launcher"
+	"odin-computerd/internal/session"
+	"odin-computerd/internal/wire"
+)
+
+func (e *examination) checkExisting(programs launcher.Programs) {
+	computer := e.config.Computer
+	start := launcher.NewLocal(programs, session.SudoUser(computer))
+	if computer.OnWayland() {
+		stack, err := session.AskWorker(e.ctx, start, computer, wire.Examine)
+		if !e.require("compositor", err, "%s", stack) {
+			return
+		}
+		// Going further would raise the portal's dialog, which is also the consent.
+		if computer.WaylandBackend == config.BackendPortal {
+			e.checkRelease(start)
+			return
+		}
+	}
+	e.checkAttaching(start)
+	if computer.Consent == config.ConsentPreapproved {
+		e.warn("consent", "every task gets this desktop without asking", "Set computer.consent: ask, unless this is a lab.")
+	} else if !computer.RuntimeSudo {
+		e.warn("consent", "consent cannot restrain an agent that also has this user's shell: it could approve itself",
+			"Run the daemon as a service user of its own, with computer.runtime_sudo, and give agents only a token.")
+	}
+}
+
+func (e *examination) checkRelease(start launcher.Launcher) {
+	found, err := session.AskWorker(e.ctx, start, e.config.Computer, wire.Qualify)
+	e.require("release", err, "the release probe's grade is %s", found.Grade)
+}
+
+func (e *examination) checkAttaching(start launcher.Launcher) {
+	computer := e.config.Computer
+	display := computer.Display
+	if computer.OnWayland() {
+		display = computer.WaylandDisplay
+	}
+	started, err := session.AskWorker(e.ctx, start, computer, wire.Start)
+	if fault.Is(err, fault.SessionBusy) {
+		e.require("desktop", nil, "a session is using %s", display)
+	} else {
+		var monitors []string
+		for _, source := range started.Sources {
+			monitors = append(monitors, fmt.Sprintf("%s (%d×%d)", source.ID, source.Width, source.Height))
+		}
+		e.require("desktop", err, "%s, with %s", display, strings.Join(monitors, ", "))
+	}
+	if blocker := started.Blocker; blocker != nil && blocker.Code == fault.UIDMismatch {
+		e.require("readiness", blocker, "")
+	} else if blocker != nil {
+		e.warn("readiness", blocker.Message, blocker.Remedy)
+	}
+}

@@ -1,0 +1,155 @@
+package wayland
+
+import (
+	"sync"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/geom"
+	"odin-computerd/internal/keymap"
+)
+
+// Desktop implements desktop.Desktop and desktop.Lookout.
+type Desktop struct {
+	parts Parts
+	lost  chan struct{}
+
+	mu     sync.Mutex
+	layout layout // at the latest survey
+	aimed  *aim   // the last place that we sent the pointer to
+
+	lookout lookout
+}
+
+// aim is one place in both units.
+type aim struct{ pixel, unit geom.Point }
+
+// survey is a State with the layout of its outputs.
+type survey struct {
+	State
+	layout layout
+}
+
+// New returns the desktop that the parts make.
+func New(parts Parts) *Desktop {
+	d := &Desktop{parts: parts, lost: make(chan struct{})}
+	go func() {
+		select {
+		case <-parts.Scope.Lost():
+		case <-parts.Frames.Lost():
+		}
+		close(d.lost)
+	}()
+	return d
+}
+
+// Lost implements desktop.Desktop.
+func (d *Desktop) Lost() <-chan struct{} { return d.lost }
+
+func (d *Desktop) survey() (survey, error) {
+	state, err := d.parts.Scope.Survey()
+	if err != nil {
+		return survey{}, err
+	}
+	s := survey{state, newLayout(state.Outputs, d.parts.Frames.Size)}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.layout = s.layout
+	return s, nil
+}
+
+func (d *Desktop) latest() (layout, *aim) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.layout, d.aimed
+}
+
+// Scene implements desktop.Windows.
+func (d *Desktop) Scene() (desktop.Scene, error) {
+	s, err := d.survey()
+	scene := s.scene()
+	switch _, aimed := d.latest(); {
+	case aimed != nil && (s.Pointer == nil || near(*s.Pointer, aimed.unit)):
+		scene.Pointer = aimed.pixel // finer than the compositor's whole units
+	case s.Pointer != nil:
+		scene.Pointer = s.layout.pixelAt(*s.Pointer)
+	default:
+		scene.Pointer = s.layout.nowhere()
+	}
+	return scene, err
+}
+
+func (s survey) scene() desktop.Scene {
+	return desktop.Scene{
+		Monitors: s.layout.monitors(), Layout: s.layout.digest(), Stack: s.layout.place(s.Stack), Hidden: s.layout.place(s.Hidden),
+		Focus: s.Focus, Blocker: s.Blocker, PointerUntold: s.Pointer == nil,
+	}
+}
+
+// nowhere returns a point above and to the left of every screen.
+func (l layout) nowhere() geom.Point {
+	var all geom.Rect
+	for _, s := range l {
+		all = all.Union(s.pixels)
+	}
+	return geom.Point{X: all.X - 1, Y: all.Y - 1}
+}
+
+// near allows for a compositor that rounds the pointer's place rather than cutting it off.
+func near(told, aimed geom.Point) bool {
+	return geom.Rect{X: aimed.X, Y: aimed.Y, Width: 2, Height: 2}.Contains(told)
+}
+
+// SurfaceAt implements desktop.Windows.
+func (d *Desktop) SurfaceAt(p geom.Point) (desktop.Surface, error) {
+	s, err := d.survey()
+	return s.surfaceAt(p), err
+}
+
+func (s survey) surfaceAt(p geom.Point) desktop.Surface {
+	screen, shown := s.layout.showing(p)
+	for _, window := range s.Stack {
+		if shown && window.Outer.Contains(screen.unitAt(p)) {
+			return window.Surface
+		}
+	}
+	return 0
+}
+
+func layoutChanged() error { return fault.New(fault.TargetChanged, "%s", desktop.LayoutChanged) }
+
+// Capture implements desktop.Screen, for whole monitors.
+func (d *Desktop) Capture(area geom.Rect, use func(bgrx []byte)) error {
+	l, _ := d.latest()
+	screen, shown := l.showing(area.Center())
+	if !shown || screen.pixels != area {
+		return layoutChanged()
+	}
+	fits := false
+	err := d.parts.Frames.Capture(screen.Output, func(bgrx []byte, size geom.Size) {
+		if fits = size == area.Size(); fits {
+			use(bgrx)
+		}
+	})
+	if err == nil && !fits {
+		return layoutChanged()
+	}
+	return err
+}
+
+// Keymap implements desktop.Devices.
+func (d *Desktop) Keymap() (*keymap.Map, error) {
+	s, err := d.survey()
+	if err != nil {
+		return nil, err
+	}
+	return d.parts.Devices.Keymap(s.Locks)
+}
+
+// ButtonInput implements desktop.Devices. Left-handedness is a setting of the person's own device.
+func (d *Desktop) ButtonInput(button desktop.Button) (desktop.Input, error) {
+	return desktop.Input{Button: true, Code: uint8(button)}, nil
+}
+
+// CoreDevices implements desktop.Devices.
+func (d *Desktop) CoreDevices() (string, error) { return "", nil }

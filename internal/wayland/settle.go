@@ -1,0 +1,112 @@
+package wayland
+
+import (
+	"context"
+	"time"
+
+	"odin-computerd/internal/proc"
+)
+
+// Only the compositor can ping a Wayland client. What /proc shows of both stands in for that.
+const (
+	// quiet outlasts a toolkit's frame and then the compositor's, at 60 Hz.
+	quiet = 40 * time.Millisecond
+	// restless is how long drawing may go on before it is taken for an animation.
+	restless = time.Second
+	// helperPatience is how long an application's timers, other threads and children are waited for.
+	helperPatience = 250 * time.Millisecond
+	// busyPatience is the same for its main thread, and for a compositor that paints.
+	busyPatience   = 1500 * time.Millisecond
+	drainPatience  = 3 * time.Second
+	settlePatience = 5 * time.Second
+	pollInterval   = 3 * time.Millisecond
+)
+
+// Still implements desktop.Screen.
+func (d *Desktop) Still() bool { return time.Since(d.parts.Frames.LastDrawn()) >= quiet }
+
+// Opening implements desktop.Windows.
+func (d *Desktop) Opening() bool {
+	s, err := d.survey()
+	return err == nil && s.Opening
+}
+
+// Drain implements desktop.Windows.
+func (d *Desktop) Drain(ctx context.Context) bool {
+	_, drained := d.drain(ctx)
+	return drained
+}
+
+// Settle implements desktop.Windows.
+func (d *Desktop) Settle(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, settlePatience)
+	defer cancel()
+	defer d.parts.Frames.Follow()()
+	for {
+		before, drained := d.drain(ctx)
+		if !drained {
+			return false
+		}
+		still := d.awaitStill(ctx, before.focusedPID())
+		after, err := d.survey()
+		if err != nil || !after.Opening && after.Focus == before.Focus {
+			return still && err == nil
+		}
+		for d.Opening() && proc.Pause(ctx, pollInterval) {
+		}
+	}
+}
+
+func (s survey) focusedPID() int {
+	window, _ := s.scene().Focused()
+	return window.PID
+}
+
+func (d *Desktop) roundTrip() error {
+	_, err := d.parts.Scope.Survey()
+	return err
+}
+
+func (d *Desktop) drain(ctx context.Context) (survey, bool) {
+	ctx, cancel := context.WithTimeout(ctx, drainPatience)
+	defer cancel()
+	// Input may still be on its way from the compositor's input thread.
+	for deadline := time.Now().Add(helperPatience); proc.Runs(d.parts.Scope.Compositor()) && time.Now().Before(deadline) && proc.Pause(ctx, pollInterval); {
+	}
+	for ctx.Err() == nil {
+		s, err := d.survey()
+		if err != nil {
+			return s, false
+		}
+		if proc.AwaitReading(ctx, s.focusedPID(), busyPatience, d.roundTrip) {
+			return s, true
+		}
+	}
+	return survey{}, false
+}
+
+// awaitStill waits for a quiet spell in which neither the application nor the
+// compositor ran: what one hands over, the other shows only on its next frame.
+func (d *Desktop) awaitStill(ctx context.Context, app int) bool {
+	start := time.Now()
+	busyAt := start
+	nap, unseen := proc.NapOf(app)
+	for proc.Pause(ctx, pollInterval) {
+		waited, earlier := time.Since(start), nap
+		if unseen == nil {
+			nap, unseen = proc.NapOf(app)
+		}
+		working := unseen == nil && !nap.Asleep
+		switch {
+		case working && waited > busyPatience, d.parts.Frames.LastDrawn().Sub(start) > restless:
+			return false
+		case working,
+			waited < helperPatience && (nap != earlier || proc.FamilyRuns(app)),
+			waited < busyPatience && proc.Runs(d.parts.Scope.Compositor()):
+			busyAt = time.Now()
+		case time.Since(busyAt) >= quiet && d.Still():
+			return true
+		}
+	}
+	return false
+}
