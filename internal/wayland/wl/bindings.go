@@ -693,3 +693,62 @@ func (o *LayerSurface) SetKeyboardInteractivity(keyboardInteractivity uint32) {
 func (o *LayerSurface) AckConfigure(serial uint32) {
 	o.conn.queue(o.id, 6, serial)
 }
+
+// KeyState is org_kde_kwin_keystate.
+type KeyState struct {
+	proxy
+	OnStateChanged func(key uint32, state uint32)
+}
+
+func (*KeyState) wireName() string { return "org_kde_kwin_keystate" }
+
+func (o *KeyState) handle(opcode uint16, e *event) {
+	switch opcode {
+	case 0:
+		key, state := e.uint(), e.uint()
+		if !e.short && o.OnStateChanged != nil {
+			o.OnStateChanged(key, state)
+		}
+	}
+}
+
+// FetchStates queues fetchStates.
+func (o *KeyState) FetchStates() {
+	o.conn.queue(o.id, 0)
+}
+
+// DpmsManager is org_kde_kwin_dpms_manager.
+type DpmsManager struct{ proxy }
+
+func (*DpmsManager) wireName() string { return "org_kde_kwin_dpms_manager" }
+
+// Get queues get.
+func (o *DpmsManager) Get(output *Output) *Dpms {
+	made := adopt(o.conn, new(Dpms), o.version)
+	o.conn.queue(o.id, 0, made.id, idOf(output))
+	return made
+}
+
+// Dpms is org_kde_kwin_dpms.
+type Dpms struct {
+	proxy
+	OnMode func(mode uint32)
+}
+
+func (*Dpms) wireName() string { return "org_kde_kwin_dpms" }
+
+func (o *Dpms) handle(opcode uint16, e *event) {
+	switch opcode {
+	case 1:
+		mode := e.uint()
+		if !e.short && o.OnMode != nil {
+			o.OnMode(mode)
+		}
+	}
+}
+
+// Release queues release.
+func (o *Dpms) Release() {
+	o.conn.queue(o.id, 1)
+	*o = Dpms{proxy: o.proxy}
+}

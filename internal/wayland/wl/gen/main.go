@@ -1,5 +1,5 @@
 // Command gen writes the bindings from the protocols' XML. Its argument is a folder
-// in which `apt-get source wayland wayland-protocols wlroots` has run, on Debian 13.
+// in which `apt-get source wayland wayland-protocols wlroots plasma-wayland-protocols` has run, on Debian 13.
 package main
 
 import (
@@ -40,7 +40,7 @@ var goTypes = map[string]string{
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: gen FOLDER, where `apt-get source wayland wayland-protocols wlroots` has run")
+		log.Fatal("usage: gen FOLDER, where `apt-get source wayland wayland-protocols wlroots plasma-wayland-protocols` has run")
 	}
 	if err := generate(os.Args[1], "bindings.go"); err != nil {
 		log.Fatal(err)

@@ -4,6 +4,7 @@ package main
 var protocolFiles = []string{
 	"wayland.xml", "xdg-shell.xml", "ext-idle-notify-v1.xml", "virtual-keyboard-unstable-v1.xml",
 	"wlr-screencopy-unstable-v1.xml", "wlr-virtual-pointer-unstable-v1.xml", "wlr-layer-shell-unstable-v1.xml",
+	"keystate.xml", "dpms.xml",
 }
 
 // wanted gives each interface that is used its Go name, and its requests and events that are used.
@@ -33,4 +34,7 @@ var wanted = []struct{ wire, name, messages string }{
 	{"zwlr_screencopy_frame_v1", "ScreencopyFrame", "copy copy_with_damage destroy buffer buffer_done flags damage ready failed"},
 	{"zwlr_layer_shell_v1", "LayerShell", "get_layer_surface"},
 	{"zwlr_layer_surface_v1", "LayerSurface", "set_size set_anchor set_exclusive_zone set_keyboard_interactivity ack_configure configure"},
+	{"org_kde_kwin_keystate", "KeyState", "fetchStates stateChanged"},
+	{"org_kde_kwin_dpms_manager", "DpmsManager", "get"},
+	{"org_kde_kwin_dpms", "Dpms", "release mode"},
 }
