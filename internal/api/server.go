@@ -72,7 +72,7 @@ func New(manager *session.Manager, live *config.Live, version string, examine fu
 	// The page holds no data, and must load for anyone to sign in.
 	router.Method("GET", "/", panel.Handler())
 	router.Method("GET", "/panel/*", panel.Handler())
-	guarded := router.With(s.authenticate)
+	guarded := router.With(s.authenticate, new(commands).once)
 	for _, r := range s.routes() {
 		if r.public {
 			router.Method(r.method, r.path, r.handle)
