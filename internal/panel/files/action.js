@@ -54,7 +54,7 @@ function stepRow(step, result) {
     result?.characters_sent !== undefined && count(result.characters_sent, "character"),
     result?.path_changed === false && "left no trace",
   ];
-  const row = make("li", "", make("span", "", nameOf(step)), " ", make("span", "muted", details.filter(Boolean).join(" ")));
+  const row = make("li", "", make("span", "", nameOf(step)), " ", make("span", "muted", details.filter(Boolean).join(", ")));
   if (result && result.status !== "executed") row.append(" ", pill(badgeOf(result.status)));
   return row;
 }
@@ -83,7 +83,9 @@ export function actionRow() {
   /** @type {Action} */
   let latest;
 
-  for (const side of /** @type {const} */ (["before", "after"])) sides[side].addEventListener("click", () => openViewer(latest, side, sides[side]));
+  for (const side of /** @type {const} */ (["before", "after"])) {
+    sides[side].addEventListener("click", () => openViewer(latest, side, sides[side], latest.steps?.map(nameOf).join(", ") || "Action"));
+  }
 
   /** @param {Action} action @param {boolean} sessionLives */
   function update(action, sessionLives) {

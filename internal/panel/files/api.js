@@ -1,7 +1,7 @@
 // Requests to the daemon. None is ever repeated from here.
 //
-// A browser opens six connections to a host. Three lanes of one request each
-// and the event stream take four, which leaves two for Pause, Stop and Disable.
+// A browser opens six connections to a host. Four lanes of one request each
+// and the event stream take five, which leaves one for Pause, Stop and Disable.
 
 import { sentence } from "./words.js";
 
@@ -23,8 +23,8 @@ export const asFailure = (error) => (error instanceof Failure ? error : new Fail
 /** @param {Fault} fault */
 export const explain = (fault) => `${sentence(fault.message)} ${fault.remedy ?? ""}`.trim();
 
-/** @type {Record<"status" | "reading" | "writing", Promise<unknown>>} */
-const lanes = { status: Promise.resolve(), reading: Promise.resolve(), writing: Promise.resolve() };
+/** @type {Record<"status" | "reading" | "writing" | "braking", Promise<unknown>>} */
+const lanes = { status: Promise.resolve(), reading: Promise.resolve(), writing: Promise.resolve(), braking: Promise.resolve() };
 
 /**
  * @template T
@@ -77,13 +77,18 @@ export function readPicture(id, wanted) {
 
 const longestQueueMs = 5000;
 
-/** @param {string} path @param {object} body @param {{method?: string, headers?: Record<string, string>}} options */
-export function write(path, body, { method = "POST", headers = {} } = {}) {
+/**
+ * The key lets the daemon recognise a request that the browser has sent again by itself.
+ * @param {string} path @param {object} body
+ * @param {{method?: string, headers?: Record<string, string>, lane?: "writing" | "braking"}} options
+ */
+export function write(path, body, { method = "POST", headers = {}, lane = "writing" } = {}) {
   const asked = performance.now();
-  return inLane("writing", () => {
+  const usual = { "Content-Type": "application/json", "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  return inLane(lane, () => {
     // A grant must not go out long after the operator asked for it.
     if (performance.now() - asked > longestQueueMs) throw new Failure("It was not sent, as an earlier request was still waiting.", true);
-    const init = { method, headers: { "Content-Type": "application/json", ...headers }, body: JSON.stringify(body), signal: AbortSignal.timeout(60_000) };
+    const init = { method, headers: { ...usual, ...headers }, body: JSON.stringify(body), signal: AbortSignal.timeout(60_000) };
     return exchange(path, init, parsed);
   });
 }

@@ -7,6 +7,7 @@ import { doubt, refresh } from "./status.js";
 const notices = byId("notices");
 const goodNewsMs = 5000;
 const mostNotices = 3;
+const brakes = ["pause", "stop", "deny"];
 
 /**
  * Bad news stays until it is dismissed, or newer news on the same subject comes.
@@ -42,7 +43,7 @@ export function outcomeOf(name, error) {
 export async function command(name, route, body) {
   withdraw(name);
   try {
-    return (await write(`api/computer/${route}`, body)).body;
+    return (await write(`api/computer/${route}`, body, { lane: brakes.includes(route) ? "braking" : "writing" })).body;
   } catch (error) {
     notify(name, "bad", outcomeOf(name, error));
     if (!asFailure(error).unapplied || route === "enabled") doubt("Reading it again.");

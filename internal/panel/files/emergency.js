@@ -52,10 +52,9 @@ async function send(brake, signal) {
   try {
     const response = await fetch(`api/computer/${brake.route}`, {
       method: "POST",
-      headers: { "Content-Type": "application/json" },
+      headers: { "Content-Type": "application/json", "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") },
       body: JSON.stringify(brake.body),
       priority: "high",
-      keepalive: true,
       signal,
     });
     const reply = await response.json();
@@ -70,7 +69,7 @@ async function send(brake, signal) {
 
 /** @param {Brake} brake */
 async function pull(brake) {
-  // Requests that this one outdoes give up their connections.
+  // Requests that this one outdoes give up their connections, which they would not do with `keepalive`.
   for (const weaker of brakes.slice(0, brakes.indexOf(brake) + 1)) weaker.waiting?.abort();
   const waiting = (brake.waiting = new AbortController());
   const press = ++latestPress;

@@ -4,7 +4,7 @@ import { explain } from "./api.js";
 import { notify } from "./command.js";
 import { byId, onPress, redraw, setPill, setText, setUsable } from "./dom.js";
 import { forwardInput } from "./hands.js";
-import { known, refresh } from "./status.js";
+import { known, outOfView, refresh } from "./status.js";
 
 /** @import {Session} from "./status.js" */
 
@@ -55,6 +55,8 @@ function draw() {
   pointer.hidden = !drawn || taken;
   hands.hidden = byId("take-over-help").hidden = !taken;
   takeOver.hidden = handBack.hidden = !isolated;
+  takeOver.classList.toggle("primary", !taken);
+  handBack.classList.toggle("primary", taken);
   setUsable(takeOver, drawn && !taken);
   setUsable(handBack, taken);
 }
@@ -87,7 +89,7 @@ async function receive(from, data) {
   if (message.type === "error" && from.drawn) notify("Live view", "bad", `Live view: ${explain(message.error)}`);
   if (message.type === "error" && !from.drawn) lost.why = explain(message.error);
   if (message.type === "control" && message.taken !== from.taken) {
-    const hadFocus = document.activeElement === hands;
+    const hadFocus = document.activeElement === hands || document.activeElement === handBack;
     from.taken = message.taken;
     forgetHeld();
     draw();
@@ -127,7 +129,9 @@ function connect(path) {
 }
 
 function wantedPath() {
-  if (!session || !known.current || document.hidden || !["active", "paused"].includes(session.state)) return "";
+  // A take-over outlasts a visit to another tab, which may be where the password is.
+  const watched = feed?.taken ? known.current || known.problem === outOfView : known.current && !document.hidden;
+  if (!session || !watched || !["active", "paused"].includes(session.state)) return "";
   const query = source.hidden ? "" : `?source=${encodeURIComponent(source.value)}`;
   return `api/computer/sessions/${encodeURIComponent(session.session_id)}/live${query}`;
 }

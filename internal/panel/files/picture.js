@@ -44,8 +44,11 @@ function overlay({ naturalWidth: width, naturalHeight: height }, steps) {
   return marks;
 }
 
+// A receipt can be read before its picture is stored.
+const secondLooksMs = [300, 1500, 6000];
+
 /** @param {HTMLElement} frame @param {string} id @param {string} label @param {Step[]} steps */
-async function fill(frame, id, label, steps) {
+async function fill(frame, id, label, steps, looks = 0) {
   let url = "";
   try {
     const blob = await readPicture(id, () => frame.isConnected);
@@ -56,6 +59,7 @@ async function fill(frame, id, label, steps) {
     frame.replaceChildren(image, overlay(image, steps));
   } catch (error) {
     frame.replaceChildren(asFailure(error).fault?.code === "not_found" ? "Expired or not kept" : "Not loaded");
+    if (looks < secondLooksMs.length) setTimeout(() => fill(frame, id, label, steps, looks + 1), secondLooksMs[looks]);
   } finally {
     URL.revokeObjectURL(url);
   }

@@ -30,7 +30,7 @@ function updateRow(session, shown) {
   row.link.ariaCurrent = shown ? "true" : null;
   setText(row.task, taskOf(session));
   setText(row.who, `${session.owner} · ${session.chat}`);
-  setPill(row.state, stateOf(session));
+  setPill(row.state, stateOf(session, known.current));
   setText(row.time, left === undefined ? clock(session.started_at) : `${countdown(left)} left`);
   return row.item;
 }

@@ -19,7 +19,7 @@ const readingTimeMs = 700;
 
 /** @type {Session | undefined} */
 let shown;
-let shownSince = 0;
+let shownSince = Infinity;
 
 /**
  * Without a choice in the address, the view follows the work, but leaves no session that is still of interest.
@@ -61,6 +61,8 @@ function showControls(session) {
   byId("consent").hidden = session.state !== "awaiting_consent";
   setText(byId("consent-owner"), `${session.owner} (chat ${session.chat})`);
   setText(byId("consent-task"), session.task ?? "");
+  byId("approve").hidden = Boolean(session.answer_on_desktop);
+  byId("answer-on-desktop").hidden = !session.answer_on_desktop;
   setUsable(byId("approve"), current && performance.now() - shownSince >= readingTimeMs);
 
   byId("quarantine").hidden = session.state !== "quarantined";
@@ -82,7 +84,7 @@ function draw() {
   article.dataset.state = session.state;
   setText(byId("session-task"), taskOf(session));
   byId("session-task").title = taskOf(session);
-  setPill(byId("session-state"), stateOf(session));
+  setPill(byId("session-state"), stateOf(session, known.current));
   setText(byId("session-who"), `${session.owner} · chat ${session.chat}`);
   showControls(session);
   showFacts(session);
@@ -91,17 +93,18 @@ function draw() {
 
 watch(() => {
   const session = known.status && choose(known.status.sessions);
+  const inView = place().page === "sessions" ? session : undefined;
   if (session?.session_id !== shown?.session_id) {
     acknowledgment.value = "";
-    shownSince = performance.now();
+    shownSince = Infinity;
   }
+  shownSince = inView && !document.hidden ? Math.min(shownSince, performance.now()) : Infinity;
   shown = session;
   draw();
-  const inView = place().page === "sessions" ? shown : undefined;
   showLive(inView);
   showTimeline(inView);
 });
-setInterval(draw, 500);
+setInterval(draw, 250);
 acknowledgment.addEventListener("input", draw);
 
 /** @param {string} id @param {string} name @param {string} route @param {string} [done] @param {() => object} [more] */

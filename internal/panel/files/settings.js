@@ -88,6 +88,7 @@ function draw() {
   if (reviewing) redraw(byId("review-rows"), changed.map((field) => /** @type {[string, unknown, unknown]} */ ([field.key.key, field.saved, field.value])), changeRows);
   setText(byId("draft-state"), outcome || (changed.length ? `${count(changed.length, "unsaved change")}${valid ? "" : ", with a mistake"}` : "No changes"));
   byId("draft-state").classList.toggle("problem", Boolean(outcome) && !etag);
+  byId("reload").className = outcome && !etag ? "primary" : "quiet";
   setUsable(byId("open-review"), Boolean(etag) && valid && changed.length > 0 && !reviewing);
   setUsable(byId("discard"), changed.length > 0 && !saving);
   setUsable(byId("keep-editing"), !saving);
@@ -124,6 +125,7 @@ async function save() {
     outcome = "Saved. Nothing was started or restarted.";
   } catch (error) {
     etag = "";
+    reviewing = false;
     outcome = `${outcomeOf("Save", error)} Reload the saved values before you try again; your edits are kept.`;
   }
   saving = false;

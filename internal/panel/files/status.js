@@ -1,4 +1,4 @@
-// The daemon's status, kept fresh while the page is in view.
+// The daemon's status, kept fresh.
 
 import { asFailure, read } from "./api.js";
 
@@ -14,6 +14,7 @@ import { asFailure, read } from "./api.js";
  * @property {string} expires_at
  * @property {number} [expires_in_s]
  * @property {string} [hold]
+ * @property {boolean} [answer_on_desktop]
  * @property {string} [end_reason]
  * @property {boolean} [taken_over]
  * @property {{id: string}[]} sources
@@ -42,7 +43,9 @@ export const known = {
   signedOut: false,
 };
 
+export const outOfView = "The page was out of view.";
 const pollMs = 2000;
+const hiddenPollMs = 5000;
 const cueDelayMs = 100;
 
 /** @type {(() => void)[]} */
@@ -112,10 +115,14 @@ function followCues() {
   }
 }
 
-/** @param {number} ms */
+/**
+ * A hidden page reads on so that its title can announce a task, but takes no connection from a daemon in trouble.
+ * @param {number} ms
+ */
 function refreshIn(ms) {
   clearTimeout(timer);
-  if (!document.hidden && !known.signedOut) timer = setTimeout(refresh, ms);
+  if (known.signedOut || (document.hidden && !known.current)) return;
+  timer = setTimeout(refresh, document.hidden ? hiddenPollMs : ms);
 }
 
 async function load() {
@@ -151,11 +158,9 @@ addEventListener("signed-out", () => {
 });
 addEventListener("emergency", refresh);
 document.addEventListener("visibilitychange", () => {
-  if (document.hidden) {
-    clearTimeout(timer);
-    doubt("The page was out of view.");
-    followCues();
-  } else {
-    void refresh();
-  }
+  // A browser may have frozen the page meanwhile.
+  if (!document.hidden && known.current && Date.now() - known.readAt > 2 * hiddenPollMs) doubt(outOfView);
+  followCues();
+  announce();
+  if (!document.hidden) void refresh();
 });

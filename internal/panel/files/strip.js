@@ -27,7 +27,7 @@ function summary(status) {
   if (!known.current) return `${status.enabled ? "Enabled" : "Disabled"} as of ${clock(known.readAt)}, not now. ${known.problem}`;
   if (!status.enabled) return "No agent can see or use a desktop.";
   const live = status.sessions.filter(isLive).length;
-  return `${count(live, "live session")} · ${status.environment === "isolated" ? "isolated desktops" : "an existing desktop"}`;
+  return `${live ? count(live, "live session") : "No live session"} · ${status.environment === "isolated" ? "isolated desktops" : "an existing desktop"}`;
 }
 
 watch(() => {

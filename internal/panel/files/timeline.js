@@ -50,9 +50,11 @@ function draw() {
   const rows = [...shown.rows].sort(([a], [b]) => b - a).map(([, row]) => row.item);
   if (!aimedAt(list)) arrange(list, rows);
   const withheld = rows.filter((row) => !row.isConnected).length;
-  setText(byId("timeline-note"), shown.problem ? "Historical" : withheld ? `${withheld} new` : count(rows.length, shown.more ? "newest action" : "action"));
+  let note = rows.length ? count(rows.length, shown.more ? "newest action" : "action") : "";
+  if (withheld) note = `${withheld} new`;
+  setText(byId("timeline-note"), shown.problem || !known.current ? "Historical" : note);
   let empty = isLive(shown.session) ? "No actions yet. Each will appear here with its receipt, and the screen before and after." : "This session took no action.";
-  if (!shown.readAs) empty = "Loading…";
+  if (!shown.readAs) empty = known.current ? "Loading…" : "The timeline could not be read.";
   setText(byId("no-actions"), rows.length ? "" : shown.problem || empty);
   byId("earlier").hidden = !shown.more;
   byId("exports").hidden = shown.exports.length === 0;
@@ -104,7 +106,7 @@ export function showTimeline(session) {
   if (!shown || !session) return;
   shown.session = session;
   draw();
-  if (known.current && (isLive(session) || shown.problem || shown.readAs !== JSON.stringify(session))) void loadNewest(shown);
+  if (known.current && !document.hidden && (isLive(session) || shown.problem || shown.readAs !== JSON.stringify(session))) void loadNewest(shown);
 }
 
 onPress(byId("earlier"), () => shown && load(shown, Math.min(...shown.rows.keys())));

@@ -18,12 +18,12 @@ function turnTo(side) {
   for (const name of ["before", "after"]) byId(`viewer-${name}`).ariaPressed = String(name === side);
 }
 
-/** @param {Action} action @param {"before" | "after"} side @param {HTMLElement} opener */
-export function openViewer(action, side, opener) {
+/** @param {Action} action @param {"before" | "after"} side @param {HTMLElement} opener @param {string} title */
+export function openViewer(action, side, opener, title) {
   open = { action, opener };
   viewer.hidden = false;
   byId("sessions").inert = true;
-  setText(byId("viewer-title"), `Action at ${clock(action.started_at)}`);
+  setText(byId("viewer-title"), `${title} at ${clock(action.started_at)}`);
   turnTo(side);
   byId(`viewer-${side}`).focus();
 }

@@ -6,8 +6,11 @@
 /** @param {string} code */
 export const phrase = (code) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
 
-/** @param {string} message */
-export const sentence = (message) => message.charAt(0).toUpperCase() + message.slice(1) + (/[.?!]$/.test(message) ? "" : ".");
+/**
+ * Only a plain word gets a capital: a key or a file keeps its spelling.
+ * @param {string} message
+ */
+export const sentence = (message) => message.replace(/^[a-z](?=[a-z']*(?:[ ,:]|$))/, (letter) => letter.toUpperCase()) + (/[.?!]$/.test(message) ? "" : ".");
 
 /** @param {number} number @param {string} noun */
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
@@ -51,8 +54,9 @@ const states = {
   quarantined: ["Quarantined", "bad"],
 };
 
-/** @param {Session} session @returns {Badge} */
-export function stateOf(session) {
+/** @param {Session} session @param {boolean} current @returns {Badge} */
+export function stateOf(session, current) {
+  if (!current && session.state !== "closed") return [`Was ${phrase(session.state).toLowerCase()}`, ""];
   if (session.state === "paused" && session.taken_over) return ["Taken over", "accent"];
   if (session.state === "closed" && session.hold) return ["Ended, held", "warn"];
   return states[session.state] ?? [phrase(session.state), ""];
