@@ -1,0 +1,128 @@
+package panel_test
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+
+	"odin-computerd/test/rig"
+)
+
+// fate is what the network does to a request.
+type fate int
+
+const (
+	passes     fate = iota
+	hangs           // and never reaches the daemon
+	losesReply      // the daemon gets it, and then the connection breaks
+	garbled         // the daemon gets it, and a gateway's error page comes back
+)
+
+// relay is the network between the browser and the daemon.
+type relay struct {
+	*httptest.Server
+	daemon *httputil.ReverseProxy
+
+	mu       sync.Mutex
+	decide   func(*http.Request) fate
+	requests []string
+	open     map[*http.Request]fate
+}
+
+func newRelay(t *testing.T, daemonURL string) *relay {
+	target, err := url.Parse(daemonURL)
+	rig.Must(t, err)
+	r := &relay{daemon: httputil.NewSingleHostReverseProxy(target), open: map[*http.Request]fate{}}
+	r.daemon.Transport, r.daemon.ErrorLog = &http.Transport{DisableKeepAlives: true}, log.New(io.Discard, "", 0)
+	r.daemon.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
+	r.Server = httptest.NewServer(r)
+	t.Cleanup(r.Close)
+	return r
+}
+
+func (r *relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	r.mu.Lock()
+	r.requests = append(r.requests, request.Method+" "+request.URL.Path)
+	fate := passes
+	if r.decide != nil {
+		fate = r.decide(request)
+	}
+	r.open[request] = fate
+	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.open, request)
+	}()
+	switch fate {
+	case passes:
+		r.daemon.ServeHTTP(w, request)
+	case hangs:
+		_, _ = io.Copy(io.Discard, request.Body) // or the browser's leaving goes unnoticed
+		<-request.Context().Done()
+	case losesReply:
+		r.daemon.ServeHTTP(httptest.NewRecorder(), request)
+		panic(http.ErrAbortHandler)
+	case garbled:
+		r.daemon.ServeHTTP(httptest.NewRecorder(), request)
+		http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
+	}
+}
+
+// set decides each later request's fate. Nil lets all pass.
+func (r *relay) set(decide func(*http.Request) fate) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.decide = decide
+}
+
+// spoil gives that fate to the requests whose method and path are these.
+func (r *relay) spoil(line string, spoilt fate) {
+	r.set(func(request *http.Request) fate {
+		if request.Method+" "+request.URL.Path == line {
+			return spoilt
+		}
+		return passes
+	})
+}
+
+// count returns how many requests have come with that method and path.
+func (r *relay) count(line string) (n int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, request := range r.requests {
+		if request == line {
+			n++
+		}
+	}
+	return n
+}
+
+// awaitOpen waits until that many requests of that fate, with paths that end so, are under way.
+func (r *relay) awaitOpen(t *testing.T, want int, of fate, suffix string) {
+	t.Helper()
+	rig.Eventually(t, "open requests to …"+suffix, want, func() (n int) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for request, fate := range r.open {
+			if fate == of && strings.HasSuffix(request.URL.Path, suffix) {
+				n++
+			}
+		}
+		return n
+	})
+}
+
+// awaitRefresh returns once the page has read the status, and begun to read it again.
+func (r *relay) awaitRefresh(t *testing.T) {
+	t.Helper()
+	const status = "GET /api/computer"
+	before := r.count(status)
+	rig.Eventually(t, "the status is read twice more", true, func() bool { return r.count(status) >= before+2 })
+}

@@ -1,0 +1,54 @@
+package panel_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"odin-computerd/test/rig"
+)
+
+func TestSignInByToken(t *testing.T) {
+	t.Parallel()
+	d := rig.Serve(t, nil)
+	p := browse(t, d)
+	p.do(chromedp.Navigate(p.relay.URL))
+	p.awaitFocus("#token")
+	p.awaitHidden("#stop-all")
+	p.press("wrong" + kb.Enter)
+	p.awaitText("#sign-in-problem", "odin-computerd panel")
+	p.press(rig.Token + kb.Enter)
+	p.awaitText("#lifecycle", "Enabled")
+	p.awaitText("#welcome-title", "No sessions yet")
+	rig.Equal(t, "what a script can find of the secrets", evaluate[string](p,
+		`document.cookie + document.querySelector("#token").value + Object.keys({ ...localStorage, ...sessionStorage })`), "")
+
+	p.do(chromedp.Reload())
+	p.click("#sign-out")
+	p.awaitFocus("#token")
+	p.do(chromedp.Reload())
+	p.awaitFocus("#token")
+	for range 5 {
+		d.Call("POST", "/api/panel/sign-in", obj{"token": "wrong"})
+	}
+	p.press(rig.Token + kb.Enter)
+	p.awaitText("#sign-in-problem", "Too many sign-ins have failed.")
+}
+
+func TestALinkSignsInOnce(t *testing.T) {
+	t.Parallel()
+	d := rig.Serve(t, nil)
+	output, _ := d.CLI("panel")
+	_, link, _ := strings.Cut(output, "http://")
+	link = "http://" + strings.Fields(link)[0]
+	p := browse(t, d)
+	p.do(chromedp.Navigate(link))
+	p.awaitText("#lifecycle", "Enabled")
+	rig.Equal(t, "the address", evaluate[string](p, "location.href"), d.URL+"/")
+	p.click("#sign-out")
+	p.awaitFocus("#token")
+	p.do(chromedp.Navigate(link))
+	p.awaitText("#sign-in-problem", "already used")
+}
