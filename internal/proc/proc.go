@@ -98,6 +98,15 @@ func Owner(pid int) (int, error) {
 	return strconv.Atoi(values["Uid"])
 }
 
+// Parent returns the pid of a process's parent.
+func Parent(pid int) (int, error) {
+	fields, err := stat(dirOf(pid))
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(fields[1])
+}
+
 // Uptime returns the time since boot. Unlike Go's clock it counts suspension.
 func Uptime() time.Duration {
 	var now unix.Timespec

@@ -56,6 +56,19 @@ func Dial(path string) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	return greet(socket, peer)
+}
+
+// Adopt is Dial for a socket that is connected. The file stays the caller's.
+func Adopt(file *os.File) (*Conn, error) {
+	socket, peer, err := withPeer(net.FileConn(file))
+	if err != nil {
+		return nil, err
+	}
+	return greet(socket, peer)
+}
+
+func greet(socket *net.UnixConn, peer int) (*Conn, error) {
 	c := &Conn{socket: socket, peer: peer, objects: map[ID]object{}, in: make([]byte, 0, 1<<16)}
 	c.display = adopt(c, &Display{OnError: c.refused, OnDeleteID: c.forget}, 1)
 	c.registry = c.display.GetRegistry()
@@ -70,7 +83,10 @@ func Dial(path string) (*Conn, error) {
 // DialPeer connects to a Unix socket, and returns the pid of the process that
 // listens there, which is 0 if that is in another pid namespace.
 func DialPeer(path string) (*net.UnixConn, int, error) {
-	conn, err := net.DialTimeout("unix", path, patience)
+	return withPeer(net.DialTimeout("unix", path, patience))
+}
+
+func withPeer(conn net.Conn, err error) (*net.UnixConn, int, error) {
 	if err != nil {
 		return nil, 0, err
 	}
