@@ -17,6 +17,15 @@ export default [
     },
   },
   {
+    files: ["gnome-extension/*.js"],
+    languageOptions: { globals: { global: "readonly" } },
+  },
+  {
+    files: ["kwin-scope/**/*.js"],
+    // KWin's engine knows no later syntax for certain.
+    languageOptions: { ecmaVersion: 2016, sourceType: "script", globals: { workspace: "readonly", callDBus: "readonly", QTimer: "readonly" } },
+  },
+  {
     // These controls must work when no other module has loaded.
     files: ["internal/panel/files/emergency.js"],
     rules: { "no-restricted-syntax": ["error", "ImportDeclaration", "ImportExpression"] },

@@ -8,6 +8,11 @@ start_bus
 # KWin grants the portal its protocols by the desktop file, which it finds only through a menu.
 mkdir -p "$HOME/.config/menus"
 echo '<Menu><Name>Applications</Name><DefaultAppDirs/><Include><All/></Include></Menu>' >"$HOME/.config/menus/applications.menu"
+if [[ ${LAB_EXTENSION:-on} != off ]]; then
+	mkdir -p "$HOME/.local/share/kwin/scripts"
+	cp -R "$LAB_CHECKOUT/kwin-scope" "$HOME/.local/share/kwin/scripts/odin-scope"
+	[[ ${LAB_EXTENSION:-on} == installed ]] || printf '[Plugins]\nodin-scopeEnabled=true\n' >"$HOME/.config/kwinrc"
+fi
 kbuildsycoca6 &>"$LAB_LOGS/kbuildsycoca.log"
 
 printf '[Daemon]\nAutolock=false\n' >"$HOME/.config/kscreenlockerrc"
