@@ -14,12 +14,13 @@ type Kind uint8
 
 // The kinds of window.
 const (
-	Normal  Kind = iota
-	Dialog       // also any other window that belongs to another
-	Splash       // shown while an application starts
-	Popup        // a menu or drop-down list; no window manager places it
-	Tooltip      // comes and goes with the pointer
-	Unseen       // takes input but has no pixels
+	Normal   Kind = iota
+	Dialog        // also any other window that belongs to another
+	Splash        // shown while an application starts
+	Popup         // a menu or drop-down list; no window manager places it
+	Tooltip       // comes and goes with the pointer
+	Unseen        // takes input but has no pixels
+	Reserved      // the desktop's own bar, menu or prompt, which only the person may use; it has no PID
 )
 
 // Window is one top-level window, in the desktop's coordinates.

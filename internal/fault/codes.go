@@ -67,6 +67,7 @@ const (
 	OutsideSource        Code = "focused_application_outside_source"
 	UIDMismatch          Code = "application_uid_mismatch"
 	ProcessUnreadable    Code = "application_process_unreadable"
+	ReservedForUser      Code = "reserved_for_user"
 	ScreenLocked         Code = "screen_locked"
 	DisplayAsleep        Code = "display_asleep"
 )
@@ -118,6 +119,7 @@ var kinds = map[Code]kind{
 	ReadBackMismatch:     {409, Observe, "Look at what the field holds now before you go on." + noOtherRoute},
 	ReleaseFailed:        {422, AskOperator, "Tell the user that this desktop could be left with input held. The operator can use another compositor, or an isolated session." + noOtherRoute},
 	ReleaseProbeFailed:   {503, AskOperator, "Ask the operator to run `odin-computerd qualify`, and to mend what it reports." + noOtherRoute},
+	ReservedForUser:      {403, AskOperator, "Work in an application's window, or ask the user to answer or close what the desktop shows." + noOtherRoute},
 	ScreenLocked:         {409, AskOperator, "Ask the user to unlock the screen." + noOtherRoute},
 	SessionBusy:          {409, Observe, "Wait for the running call to answer, then observe." + noOtherRoute},
 	SessionClosed:        {409, Stop, "Start a new session if the task is not finished." + noOtherRoute},

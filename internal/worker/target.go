@@ -23,6 +23,8 @@ func (w *worker) blocker(scene desktop.Scene, monitor desktop.Monitor) *fault.Er
 		return fault.New(scene.Blocker, "the screen is locked")
 	case scene.Blocker != "":
 		return fault.New(scene.Blocker, "the display is asleep")
+	case focused.Kind == desktop.Reserved:
+		return w.provenance(focused)
 	case !found:
 		return fault.New(fault.NoFocusedApplication, "no application has the focus")
 	case focused.Outer.Intersect(monitor.Bounds).Empty():
@@ -35,6 +37,9 @@ func (w *worker) blocker(scene desktop.Scene, monitor desktop.Monitor) *fault.Er
 func (w *worker) provenance(window desktop.Window) *fault.Error {
 	if w.setup.Isolated {
 		return nil
+	}
+	if window.Kind == desktop.Reserved {
+		return fault.New(fault.ReservedForUser, "the input would reach the desktop's own bar, menu or prompt")
 	}
 	owner, err := proc.Owner(window.PID)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 // devices is what the compositor has told the guardian, which alone can ask it.
 type devices struct {
+	scope    wayland.Scope
 	describe desktop.Describe
 	shared   []share
 	end      func(cause error)
@@ -41,6 +42,11 @@ func (d *devices) refresh() (desktop.Description, error) {
 }
 
 func (d *devices) Keymap(locks keymap.Locks) (*keymap.Map, error) {
+	if judge, ok := d.scope.(KeyJudge); ok {
+		if err := judge.KeysFiltered(); err != nil {
+			return nil, err
+		}
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	described, err := d.refresh()

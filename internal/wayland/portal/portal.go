@@ -31,6 +31,12 @@ type Expecter interface {
 	ExpectDevices() error
 }
 
+// KeyJudge is a scope that knows of something between our keys and the application.
+type KeyJudge interface {
+	// KeysFiltered says why keys would not arrive as sent, as of the last survey.
+	KeysFiltered() error
+}
+
 // Examine checks, without a dialog, that the portal and PipeWire's library have
 // what a session needs, and names their versions.
 func Examine(busAddress string) (string, error) {
@@ -112,7 +118,7 @@ func (s *service) open(ctx context.Context, scope wayland.Scope, describe deskto
 	return wayland.Parts{
 		Scope:    scope,
 		Frames:   frames,
-		Devices:  &devices{describe: describe, shared: shared, end: s.end},
+		Devices:  &devices{scope: scope, describe: describe, shared: shared, end: s.end},
 		Handover: &desktop.Handover{Connection: connection},
 	}, nil
 }

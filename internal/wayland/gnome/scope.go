@@ -1,0 +1,189 @@
+// Package gnome is the wayland.Scope of GNOME Shell, which the extension in
+// gnome-extension/ reports. Pictures and input come from package portal.
+package gnome
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/godbus/dbus/v5"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/wayland"
+	"odin-computerd/internal/wayland/bus"
+	"odin-computerd/internal/wayland/wl"
+)
+
+// BusName is owned on the session bus where GNOME Shell runs.
+const BusName = "org.gnome.Shell"
+
+const (
+	extensionUUID = "scope@odin-computerd"
+	extensionName = "org.gnome.Shell.Extensions.OdinComputerd"
+	extensionPath = "/org/gnome/Shell/Extensions/OdinComputerd"
+
+	// Its owner draws the dialogs that grant the screen and input.
+	gnomePortalName = "org.freedesktop.impl.portal.desktop.gnome"
+)
+
+// Scope implements wayland.Scope by asking the extension.
+type Scope struct {
+	conn  bus.Conn
+	owner string // the shell's own connection
+	pid   int
+	lost  chan struct{}
+
+	mu       sync.Mutex // held across a survey, so that reports are tallied in order
+	latest   report
+	tally    tally
+	ofPortal map[desktop.Surface]bool // for each window of the latest report
+}
+
+// Open finds the extension, and admits it only on the shell's own connection.
+func Open(address desktop.Address) (*Scope, error) {
+	conn, err := bus.Dial(address.Bus)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scope{conn: conn, lost: make(chan struct{})}
+	signals := make(chan *dbus.Signal, 4)
+	conn.Signal(signals)
+	if err = s.find(); err == nil && address.Display != "" {
+		err = s.verifyDisplay(address.Display)
+	}
+	if err == nil {
+		_, err = s.Survey()
+	}
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	go func() {
+		defer close(s.lost)
+		for signal := range signals {
+			if bus.Released(signal, s.owner) {
+				conn.Close()
+				return
+			}
+		}
+	}()
+	return s, nil
+}
+
+func (s *Scope) find() error {
+	followErr := s.conn.Follow(extensionName)
+	shell, shellErr := s.conn.Owner(BusName)
+	extension, err := s.conn.Owner(extensionName)
+	switch err = errors.Join(followErr, shellErr, err); {
+	case err != nil:
+		return fault.New(fault.DesktopUnavailable, "the session bus does not answer: %v", err)
+	case shell == "":
+		return fault.New(fault.DesktopUnavailable, "GNOME Shell is not on the session bus")
+	case extension == "":
+		return fault.New(fault.DesktopUnavailable, "the GNOME extension %s is not running, so nothing tells where input would land", extensionUUID).
+			WithRemedy("Ask the user to run `gnome-extensions enable %s`. After installing it, they must log in again first.", extensionUUID)
+	case extension != shell:
+		return fault.New(fault.DesktopUnavailable, "a program other than GNOME Shell answers as the extension").
+			WithRemedy("Find it with `busctl --user status %s`, end it, and enable the extension again.", extensionName)
+	}
+	s.owner = shell
+	if s.pid, err = s.conn.PID(shell); err != nil {
+		return fault.New(fault.DesktopUnavailable, "the session bus does not name GNOME Shell's process: %v", err)
+	}
+	return nil
+}
+
+func (s *Scope) verifyDisplay(display string) error {
+	conn, err := wl.Dial(display)
+	if err == nil {
+		defer conn.Close()
+		if conn.Peer() == s.pid {
+			return nil
+		}
+		err = fmt.Errorf("process %d listens there", conn.Peer())
+	}
+	return fault.New(fault.DesktopUnavailable, "%q is not the Wayland socket of GNOME Shell, process %d: %v", display, s.pid, err).
+		WithRemedy("Set computer.wayland_display to the GNOME session's WAYLAND_DISPLAY, or leave it empty.")
+}
+
+// Summary names the shell's version, for doctor.
+func (s *Scope) Summary() string {
+	return fmt.Sprintf("GNOME Shell %.20s with %s", s.latestReport().Shell, extensionUUID)
+}
+
+// Close ends the scope.
+func (s *Scope) Close() { s.conn.Close() }
+
+// Compositor implements wayland.Scope.
+func (s *Scope) Compositor() int { return s.pid }
+
+// Lost implements wayland.Scope.
+func (s *Scope) Lost() <-chan struct{} { return s.lost }
+
+// Survey implements wayland.Scope.
+func (s *Scope) Survey() (wayland.State, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var text string
+	if err := s.conn.Call(s.owner, extensionPath, extensionName+".Survey").Store(&text); err != nil {
+		return wayland.State{}, fault.New(fault.DesktopLost, "the GNOME extension does not report: %.300v", err)
+	}
+	r, err := parseReport(text)
+	if err != nil {
+		return wayland.State{}, err
+	}
+	if err := s.findPortalWindows(r); err != nil {
+		return wayland.State{}, fault.New(fault.DesktopLost, "the session bus does not name the portal's process: %v", err)
+	}
+	s.latest = r
+	state := r.state(func(window surface) bool { return s.ofPortal[window.ID] })
+	state.Foreign = s.tally.foreign(r)
+	return state, nil
+}
+
+// findPortalWindows asks the bus only when a window is new, since the portal may have been restarted for it.
+func (s *Scope) findPortalWindows(r report) error {
+	portal := sync.OnceValues(func() (int, error) {
+		owner, err := s.conn.Owner(gnomePortalName)
+		if err != nil || owner == "" {
+			return 0, err
+		}
+		return s.conn.PID(owner)
+	})
+	ofPortal := map[desktop.Surface]bool{}
+	for _, windows := range [][]surface{r.Stack, r.Hidden} {
+		for _, window := range windows {
+			verdict, known := s.ofPortal[window.ID]
+			if !known && window.PID != 0 {
+				pid, err := portal()
+				if err != nil {
+					return err
+				}
+				verdict = window.PID == pid
+			}
+			ofPortal[window.ID] = verdict
+		}
+	}
+	s.ofPortal = ofPortal
+	return nil
+}
+
+// ExpectDevices implements portal.Expecter.
+func (s *Scope) ExpectDevices() error {
+	_, err := s.Survey()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tally.expecting = true
+	return err
+}
+
+// KeysFiltered implements portal.KeyJudge.
+func (s *Scope) KeysFiltered() error { return s.latestReport().keyFilter() }
+
+func (s *Scope) latestReport() report {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.latest
+}
