@@ -5,6 +5,12 @@ import (
 	"unicode"
 )
 
+const (
+	firstTechnical Keysym = 0x800
+	symOE          Keysym = 0x13bc
+	symYdiaeresis  Keysym = 0x13be
+)
+
 var keysymsByName = sync.OnceValue(func() map[string]Keysym {
 	byName := make(map[string]Keysym, len(keysymTable))
 	for _, e := range keysymTable[:] {
@@ -34,5 +40,7 @@ func (k Keysym) Case() (small, capital, agreed bool) {
 	lower, upper := unicode.ToLower(r), unicode.ToUpper(r)
 	paired := lower != upper && unicode.ToUpper(lower) == upper && unicode.ToLower(upper) == lower && !unicode.IsTitle(r)
 	smallSym, _ := ForRune(lower)
-	return small, capital, !small && !capital || paired && (!k.isUnicode() || within(capitalisedAlike, smallSym))
+	// The older tables lack the technical block, and Latin-1 in its Unicode form.
+	known := k < firstTechnical || k >= symOE && k <= symYdiaeresis || k.isUnicode() && r > unicode.MaxLatin1 && within(capitalisedAlike, smallSym)
+	return small, capital, !small && !capital || paired && known
 }

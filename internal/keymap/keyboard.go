@@ -73,7 +73,7 @@ type Level struct {
 // Action is the server's part in a key press.
 type Action struct {
 	Kind        ActionKind
-	Mods        Mods // those that SetMods holds
+	Mods        Mods // those that SetMods holds, and those of a LockOrLatch if the back end tells
 	ClearsLocks bool // tapped alone, the key unlocks those modifiers
 }
 

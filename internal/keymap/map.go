@@ -47,6 +47,23 @@ func (m *Map) State() State { return m.locks.State() }
 // every character and ChangesLocks is true.
 func (m *Map) Latched() bool { return m.locks.Latched != 0 || m.locks.LatchedGroup != 0 }
 
+// CanRestOn reports whether some key locks or latches one of the modifiers, and
+// some key's level depends on one. Typing then needs to know their state.
+func (m *Map) CanRestOn(mods Mods) bool {
+	var kept, used Mods
+	for _, key := range m.keyboard.Keys {
+		for _, group := range key.Groups {
+			used |= group.Type.Mask
+			for _, level := range group.Levels {
+				if level.Action.Kind == LockOrLatch {
+					kept |= level.Action.Mods
+				}
+			}
+		}
+	}
+	return kept&used&mods != 0
+}
+
 // Spare returns the keycodes that have no symbol and no modifier.
 func (m *Map) Spare() []uint8 {
 	var spare []uint8

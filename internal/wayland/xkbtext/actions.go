@@ -3,6 +3,7 @@ package xkbtext
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"odin-computerd/internal/keymap"
 )
@@ -31,7 +32,7 @@ func (s *source) readAction(call phrase) (a action, err error) {
 	if !known {
 		kind = keymap.ServerAction
 	}
-	if a.kind = kind; kind != keymap.SetMods {
+	if a.kind = kind; !known || !strings.HasSuffix(call.keyword(), "mods") {
 		return a, nil
 	}
 	for _, argument := range call.body().split(",") {
@@ -42,6 +43,7 @@ func (s *source) readAction(call phrase) (a action, err error) {
 			if a.mods, err = s.modifiers.read(value); err != nil {
 				return action{}, err
 			}
+		case kind == keymap.LockOrLatch:
 		case name == "clearlocks", name == "unlockonpress":
 			a.clearsLocks = true
 		default:
