@@ -124,7 +124,7 @@ export class Scene {
     });
     let focus = this.#focus();
     if (shellHasEverything()) {
-      const everything = this.#shellPart(global.stage, extentOf(global.stage));
+      const everything = this.#shellPart(global.stage, { x: 0, y: 0, width: global.stage.width, height: global.stage.height });
       stack.unshift(everything);
       focus = everything.id;
     }

@@ -50,6 +50,8 @@ overrides:
       - libreoffice-writer
       - libreoffice-gtk3
       - sudo
+      - libpipewire-0.3-0
+      - xdg-desktop-portal
   rpm:
     depends:
       - glibc >= ${PACKAGE_GLIBC}

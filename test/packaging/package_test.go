@@ -33,6 +33,9 @@ func packagedFiles() map[string]string {
 func checkListing(t *testing.T, listing, zshFolder string) {
 	t.Helper()
 	want, got := packagedFiles(), map[string]string{}
+	for _, part := range []string{"metadata.json", "extension.js", "activity.js", "keyboard.js", "scene.js"} {
+		want["/usr/share/gnome-shell/extensions/scope@odin-computerd/"+part] = plain
+	}
 	want["/usr/share/zsh/"+zshFolder+"/_odin-computerd"] = plain
 	for line := range strings.Lines(listing) {
 		fields := strings.Fields(line)
