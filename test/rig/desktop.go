@@ -27,7 +27,7 @@ type DesktopOptions struct {
 type Desktop struct {
 	T       testing.TB
 	Dir     string // the person's home
-	Display string
+	Display string // empty on Wayland, like Server
 	Server  Process
 	Env     []string
 
@@ -56,6 +56,14 @@ func NewDesktop(t testing.TB, options DesktopOptions) *Desktop {
 	}
 	d.Spawn(options.WindowManager...)
 	Eventually(t, "the window manager runs", true, func() bool { return strings.Contains(d.Shell("xprop -root _NET_SUPPORTING_WM_CHECK"), "window id") })
+	return d
+}
+
+// LabDesktop returns the Wayland desktop inside which the test runs, with a new home folder.
+func LabDesktop(t testing.TB) *Desktop {
+	t.Helper()
+	d := &Desktop{T: t, Dir: TempDir(t)}
+	d.Env = append(os.Environ(), "HOME="+d.Dir, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_STATE_HOME=", "GIO_USE_VFS=local")
 	return d
 }
 
@@ -127,7 +135,11 @@ func (d *Desktop) OpenReceiver(title string) Receiver {
 	d.T.Helper()
 	log := filepath.Join(d.Dir, title+".jsonl")
 	receiver := Receiver{d.Spawn(python, "-c", receiverSource, log, title), log}
-	d.AwaitFocus(title)
+	if d.Display != "" {
+		d.AwaitFocus(title)
+	} else {
+		Eventually(d.T, title+" has the focus", true, func() bool { return receiver.Received().Of("focus") != nil })
+	}
 	return receiver
 }
 

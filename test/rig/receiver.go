@@ -32,7 +32,7 @@ const (
 
 // Event is one line of the receiver's log. X and Y count from the pad's corner.
 type Event struct {
-	Kind        string  // key_down, key_up, button_down, button_up, multiple_click, motion, scroll, text, activated
+	Kind        string  // key_down, key_up, button_down, button_up, multiple_click, motion, scroll, text, activated; on Wayland also modifiers, focus, blur
 	At          float64 // Unix seconds
 	Name, Text  string  // Name is a keysym, a direction, a field or a label
 	Code        int     // a keycode or a button

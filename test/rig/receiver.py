@@ -5,6 +5,7 @@ pixels that flips between red and blue at each press, a text area with the
 focus, a field and a password field. Function keys set off special behaviour.
 """
 import json
+import os
 import sys
 import time
 
@@ -123,6 +124,11 @@ class Receiver(Gtk.Window):
 
 Gtk.Settings.get_default().props.gtk_cursor_blink = False
 Gtk.Settings.get_default().props.gtk_enable_animations = False
-Receiver(sys.argv[2] if len(sys.argv) > 2 else "Receiver")
+receiver = Receiver(sys.argv[2] if len(sys.argv) > 2 else "Receiver")
+# No other program can ask a Wayland compositor for these.
+if "WAYLAND_DISPLAY" in os.environ:
+    keymap = Gdk.Keymap.get_for_display(receiver.get_display())
+    keymap.connect("state-changed", lambda _: log("modifiers", state=keymap.get_modifier_state()))
+    receiver.connect("notify::is-active", lambda *_: log("focus" if receiver.is_active() else "blur"))
 log("ready")
 Gtk.main()

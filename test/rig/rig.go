@@ -27,8 +27,12 @@ var patience = func() time.Duration {
 // Program is the path of the built odin-computerd, in a folder that every user can read.
 var Program string
 
-// Main builds the programs, runs the tests and exits.
+// Main builds the programs, runs the tests and exits. A lab has no compiler, and names built ones.
 func Main(m *testing.M) {
+	if built := os.Getenv("LAB_PROGRAMS"); built != "" {
+		Program = filepath.Join(built, "odin-computerd")
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "odin-programs-")
 	if err == nil {
 		err = build(dir)
