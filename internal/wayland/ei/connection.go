@@ -81,8 +81,7 @@ func adopt(connection *os.File) (*Sender, error) {
 		}
 		return nil, fault.New(fault.DesktopUnavailable, "the connection for input cannot be used: %v", err)
 	}
-	// Callbacks count from the uptime, so that none is taken for an earlier guardian's.
-	s := &Sender{socket: socket, server: peerOf(socket), held: map[desktop.Input]*device{}, asked: object(proc.Uptime())}
+	s := &Sender{socket: socket, server: peerOf(socket), held: map[desktop.Input]*device{}}
 	s.progress.L = &s.mu
 	return s, nil
 }

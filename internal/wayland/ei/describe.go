@@ -9,6 +9,10 @@ import (
 	"odin-computerd/internal/fault"
 )
 
+// resumedCallbacks start above any that the dead sender left unanswered, and
+// within the 32 bits to which libeis cuts them.
+const resumedCallbacks = 1 << 31
+
 // resumption is what a later guardian must know to speak on this connection.
 type resumption struct {
 	Connection object
@@ -59,6 +63,7 @@ func Resume(connection *os.File, state []byte) (*Sender, error) {
 		return nil, fault.New(fault.Internal, "the earlier guardian left no usable account of its connection")
 	}
 	s.connection, s.lastSerial, s.devices = resume.Connection, resume.LastSerial, resume.Devices
+	s.asked = resumedCallbacks
 	for _, d := range s.devices {
 		d.live = true
 	}
