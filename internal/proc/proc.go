@@ -117,6 +117,17 @@ func Uptime() time.Duration {
 // Seal keeps other processes of the same user out of this one's memory and descriptors.
 func Seal() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
+// Unsealed lifts any Seal while work runs.
+func Unsealed(work func() error) error {
+	if dumpable, err := unix.PrctlRetInt(unix.PR_GET_DUMPABLE, 0, 0, 0, 0); err != nil || dumpable == 1 {
+		return errors.Join(err, work())
+	}
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	return errors.Join(work(), Seal())
+}
+
 // Stopped reports whether the process has been stopped by a signal.
 func Stopped(pid int) bool {
 	values, _ := status(pid)

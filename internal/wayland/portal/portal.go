@@ -14,6 +14,7 @@ import (
 
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/proc"
 	"odin-computerd/internal/wayland"
 	"odin-computerd/internal/wayland/pipewire"
 )
@@ -131,7 +132,12 @@ func (s *service) ask(ctx context.Context) (dbus.ObjectPath, []stream, error) {
 	if s.number(ctx, screenCast, "AvailableCursorModes")&cursorHidden != 0 {
 		sources["cursor_mode"] = cursorHidden
 	}
-	if err := s.arrange(ctx, remoteDesktop+".CreateSession", options{"session_handle_token": token}); err != nil {
+	// The portal refuses a caller whose /proc it cannot read. It looks once for each
+	// connection, so the seal is back long before there is a picture or input to guard.
+	err := proc.Unsealed(func() error {
+		return s.arrange(ctx, remoteDesktop+".CreateSession", options{"session_handle_token": token})
+	})
+	if err != nil {
 		return "", nil, err
 	}
 	if err := s.arrange(ctx, remoteDesktop+".SelectDevices", options{"types": keyboardAndPointer}, session); err != nil {
