@@ -24,6 +24,9 @@ type Lookout interface {
 type Rebinder interface {
 	// Rebind gives the spare keys those symbols, unless they have them.
 	Rebind(bound map[uint8]keymap.Keysym) error
+	// Yield follows an act, once applications have read its keys. It leaves
+	// them ready to read the person's next key by the person's layout and locks.
+	Yield() error
 }
 
 // Describer is an Injector whose devices the compositor provides.

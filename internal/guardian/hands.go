@@ -40,6 +40,10 @@ func (h *hands) handle(request Request) (Reply, error) {
 	case request.Op == Describe:
 		reply.Description = new(desktop.Description)
 		*reply.Description, err = h.injector.(desktop.Describer).Describe(request.Known)
+	case request.Op == Yield:
+		if own, isOwn := h.injector.(desktop.Rebinder); isOwn {
+			err = own.Yield()
+		}
 	case request.Op == ReleaseAll:
 		h.expired, err = false, h.releaseAll()
 	case h.expired:
@@ -59,7 +63,7 @@ func (h *hands) fault(request Request) string {
 	presses := request.Op == Tap || request.Op == Press
 	_, describes := h.injector.(desktop.Describer)
 	switch {
-	case request.Op < Watch || request.Op > Describe || request.Op == Describe && !describes:
+	case request.Op < Watch || request.Op > Yield || request.Op == Describe && !describes:
 		return "no such request"
 	case len(request.Inputs) > maxInputs || request.Repeat > maxRepeat:
 		return "too many inputs"

@@ -12,6 +12,7 @@
 //	Renew       extend the lease, up to Setup.MaxHold from the press
 //	ReleaseAll  release everything, and measure
 //	Describe    pass on what the compositor has said about our devices
+//	Yield       end an act: give applications back the person's keymap
 package guardian
 
 import (
@@ -84,6 +85,7 @@ const (
 	Renew
 	ReleaseAll
 	Describe
+	Yield
 )
 
 // Request is one thing to do.

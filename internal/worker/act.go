@@ -59,6 +59,9 @@ func (w *worker) act(order wire.Order) (wire.Outcome, error) {
 		defer cancel()
 		r.settled = w.desktop.Settle(last)
 	}
+	if r.mayHaveSent() {
+		w.sender.yield()
+	}
 	outcome.Settled = r.settled
 	return outcome, nil
 }

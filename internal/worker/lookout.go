@@ -40,6 +40,15 @@ func (s *sender) lastLook(request *guardian.Request) (desktop.Objection, error) 
 	return "", err
 }
 
+// yield follows settling: an X11 client would read a key that it still had queued by the person's keymap.
+func (s *sender) yield() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lookout != nil {
+		_, _ = s.exchange(guardian.Request{Op: guardian.Yield}) // as in releaseAll
+	}
+}
+
 // describe is a desktop.Describe.
 func (s *sender) describe(known uint32) (desktop.Description, error) {
 	s.mu.Lock()

@@ -499,12 +499,6 @@ func (o *VirtualKeyboard) Modifiers(modsDepressed uint32, modsLatched uint32, mo
 	o.conn.queue(o.id, 2, modsDepressed, modsLatched, modsLocked, group)
 }
 
-// Destroy queues destroy.
-func (o *VirtualKeyboard) Destroy() {
-	o.conn.queue(o.id, 3)
-	*o = VirtualKeyboard{proxy: o.proxy}
-}
-
 // VirtualPointerManager is zwlr_virtual_pointer_manager_v1.
 type VirtualPointerManager struct{ proxy }
 
@@ -564,19 +558,6 @@ func (o *ScreencopyManager) CaptureOutput(overlayCursor int32, output *Output) *
 	return made
 }
 
-// CaptureOutputRegion queues capture_output_region.
-func (o *ScreencopyManager) CaptureOutputRegion(overlayCursor int32, output *Output, x int32, y int32, width int32, height int32) *ScreencopyFrame {
-	made := adopt(o.conn, new(ScreencopyFrame), o.version)
-	o.conn.queue(o.id, 1, made.id, overlayCursor, idOf(output), x, y, width, height)
-	return made
-}
-
-// Destroy queues destroy.
-func (o *ScreencopyManager) Destroy() {
-	o.conn.queue(o.id, 2)
-	*o = ScreencopyManager{proxy: o.proxy}
-}
-
 // ScreencopyFrame is zwlr_screencopy_frame_v1.
 type ScreencopyFrame struct {
 	proxy
@@ -584,7 +565,6 @@ type ScreencopyFrame struct {
 	OnFlags      func(flags uint32)
 	OnReady      func(tvSecHi uint32, tvSecLo uint32, tvNsec uint32)
 	OnFailed     func()
-	OnDamage     func(x uint32, y uint32, width uint32, height uint32)
 	OnBufferDone func()
 }
 
@@ -611,11 +591,6 @@ func (o *ScreencopyFrame) handle(opcode uint16, e *event) {
 		if !e.short && o.OnFailed != nil {
 			o.OnFailed()
 		}
-	case 4:
-		x, y, width, height := e.uint(), e.uint(), e.uint(), e.uint()
-		if !e.short && o.OnDamage != nil {
-			o.OnDamage(x, y, width, height)
-		}
 	case 6:
 		if !e.short && o.OnBufferDone != nil {
 			o.OnBufferDone()
@@ -637,6 +612,53 @@ func (o *ScreencopyFrame) Destroy() {
 // CopyWithDamage queues copy_with_damage, which needs version 2.
 func (o *ScreencopyFrame) CopyWithDamage(buffer *Buffer) {
 	o.conn.queue(o.id, 2, idOf(buffer))
+}
+
+// ToplevelManager is zwlr_foreign_toplevel_manager_v1.
+type ToplevelManager struct {
+	proxy
+	OnToplevel func(toplevel *Toplevel)
+}
+
+func (*ToplevelManager) wireName() string { return "zwlr_foreign_toplevel_manager_v1" }
+
+func (o *ToplevelManager) handle(opcode uint16, e *event) {
+	switch opcode {
+	case 0:
+		toplevel := announced(e, new(Toplevel), o.version)
+		if !e.short && o.OnToplevel != nil {
+			o.OnToplevel(toplevel)
+		}
+	}
+}
+
+// Toplevel is zwlr_foreign_toplevel_handle_v1.
+type Toplevel struct {
+	proxy
+	OnState  func(state []byte)
+	OnClosed func()
+}
+
+func (*Toplevel) wireName() string { return "zwlr_foreign_toplevel_handle_v1" }
+
+func (o *Toplevel) handle(opcode uint16, e *event) {
+	switch opcode {
+	case 4:
+		state := e.array()
+		if !e.short && o.OnState != nil {
+			o.OnState(state)
+		}
+	case 6:
+		if !e.short && o.OnClosed != nil {
+			o.OnClosed()
+		}
+	}
+}
+
+// Destroy queues destroy.
+func (o *Toplevel) Destroy() {
+	o.conn.queue(o.id, 7)
+	*o = Toplevel{proxy: o.proxy}
 }
 
 // LayerShell is zwlr_layer_shell_v1.

@@ -39,6 +39,7 @@ type Conn struct {
 	err    error
 
 	objects  map[ID]object
+	lastID   ID
 	freeIDs  []ID
 	display  *Display
 	registry *Registry
@@ -128,10 +129,19 @@ func (c *Conn) Flush() error {
 	return c.err
 }
 
+// Mark queues a request whose answer calls reached, after the events that earlier requests caused.
+func (c *Conn) Mark(reached func()) {
+	callback := c.display.Sync()
+	callback.OnDone = func(uint32) {
+		callback.OnDone = nil
+		reached()
+	}
+}
+
 // RoundTrip returns once the compositor has handled every request, and we its answers.
 func (c *Conn) RoundTrip() error {
 	done := false
-	c.display.Sync().OnDone = func(uint32) { done = true }
+	c.Mark(func() { done = true })
 	return c.Await(time.Now().Add(patience), func() bool { return done })
 }
 
@@ -150,22 +160,29 @@ func (c *Conn) Dispatch(deadline time.Time) error {
 	if err := c.Flush(); err != nil {
 		return err
 	}
+	return c.receive(deadline)()
+}
+
+// receive waits for events, and touches nothing that requests use until handle is called.
+func (c *Conn) receive(deadline time.Time) (handle func() error) {
 	_ = c.socket.SetReadDeadline(deadline) // as in Flush
 	rights := make([]byte, unix.CmsgSpace(4*maxFiles))
 	n, rightsLength, flags, _, err := c.socket.ReadMsgUnix(c.in[len(c.in):cap(c.in)], rights)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return ErrSilent
+	return func() error {
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			return ErrSilent
+		}
+		if c.fail(err); err == nil {
+			c.in = c.in[:len(c.in)+n]
+			c.keepFiles(rights[:rightsLength], flags)
+			c.handleEvents()
+		}
+		if c.err != nil {
+			closeAll(c.inFiles)
+			c.inFiles = nil
+		}
+		return c.err
 	}
-	if c.fail(err); err == nil {
-		c.in = c.in[:len(c.in)+n]
-		c.keepFiles(rights[:rightsLength], flags)
-		c.handleEvents()
-	}
-	if c.err != nil {
-		closeAll(c.inFiles)
-		c.inFiles = nil
-	}
-	return c.err
 }
 
 func (c *Conn) keepFiles(rights []byte, flags int) {
@@ -188,9 +205,11 @@ func (c *Conn) refused(id ID, code uint32, message string) {
 	c.fail(fmt.Errorf("the compositor refused a request of %s with error %d: %.200q", name, code, message))
 }
 
+// fail keeps the first error, and hangs up so that a wait elsewhere ends too.
 func (c *Conn) fail(err error) {
-	if c.err == nil {
+	if c.err == nil && err != nil {
 		c.err = err
+		c.Close()
 	}
 }
 

@@ -6,7 +6,12 @@ import (
 	"slices"
 )
 
-const maxGlobals = 1024
+const (
+	maxGlobals = 1024
+	maxObjects = 1 << 16
+	// firstAnnounced is the lowest number of an object that the compositor makes.
+	firstAnnounced = 0xff000000
+)
 
 // ID names an object on its connection. Zero is none.
 type ID uint32
@@ -48,17 +53,30 @@ func idOf[T any, P pointerTo[T]](o P) ID {
 
 // adopt numbers a new object. Compositors insist on a freed number, or else the next.
 func adopt[P object](c *Conn, o P, version uint32) P {
-	id := ID(len(c.objects) + 1)
+	var id ID
 	if last := len(c.freeIDs) - 1; last >= 0 {
 		id, c.freeIDs = c.freeIDs[last], c.freeIDs[:last]
+	} else {
+		c.lastID++
+		id = c.lastID
 	}
 	*o.base() = proxy{c, id, version}
 	c.objects[id] = o
 	return o
 }
 
+// announced takes an object that an event brings, in place of any that had its number.
+func announced[P object](e *event, o P, version uint32) P {
+	id := e.object()
+	if e.short = e.short || id < firstAnnounced || len(e.conn.objects) >= maxObjects; !e.short {
+		*o.base() = proxy{e.conn, id, version}
+		e.conn.objects[id] = o
+	}
+	return o
+}
+
 func (c *Conn) forget(number uint32) {
-	if id := ID(number); c.objects[id] != nil && id != c.display.id {
+	if id := ID(number); c.objects[id] != nil && id != c.display.id && id < firstAnnounced {
 		delete(c.objects, id)
 		c.freeIDs = append(c.freeIDs, id)
 	}

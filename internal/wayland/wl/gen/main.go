@@ -106,8 +106,12 @@ func writeEvents(out *bytes.Buffer, name string, found protocolInterface, names 
 		var parameters, variables, reads []string
 		var closing string
 		for _, a := range event.Arguments {
-			parameters, variables = append(parameters, variable(a.Name)+" "+goTypes[a.Type]), append(variables, variable(a.Name))
-			reads = append(reads, "e."+a.Type+"()")
+			kind, read := goTypes[a.Type], "e."+a.Type+"()"
+			if a.Type == "new_id" {
+				kind, read = "*"+goName(a.Interface), fmt.Sprintf("announced(e, new(%s), o.version)", goName(a.Interface))
+			}
+			parameters, variables = append(parameters, variable(a.Name)+" "+kind), append(variables, variable(a.Name))
+			reads = append(reads, read)
 			if a.Type == "fd" {
 				closing = "defer " + variable(a.Name) + ".Close()\n"
 			}
@@ -164,7 +168,7 @@ func goName(wire string) string {
 			return want.name
 		}
 	}
-	log.Fatalf("a request needs %s, which is not wanted", wire)
+	log.Fatalf("a message needs %s, which is not wanted", wire)
 	return ""
 }
 

@@ -4,6 +4,7 @@ package main
 var protocolFiles = []string{
 	"wayland.xml", "xdg-shell.xml", "ext-idle-notify-v1.xml", "virtual-keyboard-unstable-v1.xml",
 	"wlr-screencopy-unstable-v1.xml", "wlr-virtual-pointer-unstable-v1.xml", "wlr-layer-shell-unstable-v1.xml",
+	"wlr-foreign-toplevel-management-unstable-v1.xml",
 	"keystate.xml", "dpms.xml",
 }
 
@@ -27,11 +28,13 @@ var wanted = []struct{ wire, name, messages string }{
 	{"ext_idle_notifier_v1", "IdleNotifier", "get_idle_notification get_input_idle_notification"},
 	{"ext_idle_notification_v1", "IdleNotification", "destroy idled resumed"},
 	{"zwp_virtual_keyboard_manager_v1", "VirtualKeyboardManager", "create_virtual_keyboard"},
-	{"zwp_virtual_keyboard_v1", "VirtualKeyboard", "keymap key modifiers destroy"},
+	{"zwp_virtual_keyboard_v1", "VirtualKeyboard", "keymap key modifiers"},
 	{"zwlr_virtual_pointer_manager_v1", "VirtualPointerManager", "create_virtual_pointer"},
 	{"zwlr_virtual_pointer_v1", "VirtualPointer", "motion motion_absolute button frame axis_source axis_discrete"},
-	{"zwlr_screencopy_manager_v1", "ScreencopyManager", "capture_output capture_output_region destroy"},
-	{"zwlr_screencopy_frame_v1", "ScreencopyFrame", "copy copy_with_damage destroy buffer buffer_done flags damage ready failed"},
+	{"zwlr_screencopy_manager_v1", "ScreencopyManager", "capture_output"},
+	{"zwlr_screencopy_frame_v1", "ScreencopyFrame", "copy copy_with_damage destroy buffer buffer_done flags ready failed"},
+	{"zwlr_foreign_toplevel_manager_v1", "ToplevelManager", "toplevel"},
+	{"zwlr_foreign_toplevel_handle_v1", "Toplevel", "destroy state closed"},
 	{"zwlr_layer_shell_v1", "LayerShell", "get_layer_surface"},
 	{"zwlr_layer_surface_v1", "LayerSurface", "set_size set_anchor set_exclusive_zone set_keyboard_interactivity ack_configure configure"},
 	{"org_kde_kwin_keystate", "KeyState", "fetchStates stateChanged"},

@@ -1,0 +1,99 @@
+// Package hyprland is a wayland.Scope from Hyprland's IPC.
+package hyprland
+
+import (
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/wayland"
+	"odin-computerd/internal/wayland/wl"
+)
+
+// KeepsDamage is for screencopy.Options.
+const KeepsDamage = false
+
+// Scope implements wayland.Scope and desktop.Activator.
+type Scope struct {
+	conn   *wl.Conn
+	served wl.Served // only to learn of the compositor's end
+	ipc    ipc
+	asleep atomic.Pointer[[]string]
+}
+
+// Open connects to the Hyprland that serves that Wayland socket.
+func Open(display string) (*Scope, error) {
+	conn, err := wl.Reach(display)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scope{conn: conn}
+	s.asleep.Store(new([]string))
+	if s.ipc, err = findIPC(display, conn.Peer()); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	s.served.Start(conn)
+	return s, nil
+}
+
+// Close ends the connection.
+func (s *Scope) Close() { s.conn.Close() }
+
+// Version names the compositor.
+func (s *Scope) Version() (string, error) {
+	var answer struct{ Version string }
+	err := s.ipc.ask(question{"version", &answer})
+	return fmt.Sprintf("Hyprland %.40s", answer.Version), err
+}
+
+// Compositor implements wayland.Scope.
+func (s *Scope) Compositor() int { return s.conn.Peer() }
+
+// Lost implements wayland.Scope.
+func (s *Scope) Lost() <-chan struct{} { return s.served.Lost() }
+
+// Asleep reports whether the output's power was off at the last survey.
+func (s *Scope) Asleep(output string) bool { return slices.Contains(*s.asleep.Load(), output) }
+
+// Survey implements wayland.Scope.
+func (s *Scope) Survey() (wayland.State, error) {
+	var r report
+	if err := s.ipc.ask(r.questions()...); err != nil {
+		return wayland.State{}, err
+	}
+	state, asleep := r.state()
+	s.asleep.Store(&asleep)
+	return state, nil
+}
+
+// Activate implements desktop.Activator.
+func (s *Scope) Activate(window desktop.Window) error {
+	var clients []client
+	if err := s.ipc.ask(question{"clients", &clients}); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(clients, func(c client) bool { return c.id() == window.ID })
+	if i < 0 {
+		return fault.New(fault.TargetChanged, "that window has closed")
+	}
+	which := fmt.Sprintf("address:%#x", hexadecimal(clients[i].Address))
+	err := s.dispatch("focuswindow "+which, fmt.Sprintf("hl.dsp.focus({window=%q})", which))
+	if err != nil || !clients[i].Floating {
+		return err
+	}
+	return s.dispatch("alterzorder top,"+which, fmt.Sprintf(`hl.dsp.window.alter_zorder({mode="top",window=%q})`, which))
+}
+
+// dispatch tries a command in each language that a configuration may be in. The other is refused unread.
+func (s *Scope) dispatch(hyprlang, lua string) (err error) {
+	var reply []byte
+	for _, command := range []string{hyprlang, lua} {
+		if reply, err = s.ipc.send("dispatch " + command); err != nil || string(reply) == "ok" {
+			return err
+		}
+	}
+	return fault.New(fault.TargetChanged, "Hyprland did not focus the window: %.200s", reply)
+}

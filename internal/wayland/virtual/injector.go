@@ -1,0 +1,242 @@
+// Package virtual sends input through a virtual pointer and a virtual keyboard, which
+// has a keymap of its own. Injector is the guardian's side, and Devices the worker's.
+package virtual
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/keymap"
+	"odin-computerd/internal/proc"
+	"odin-computerd/internal/wayland/wl"
+)
+
+const (
+	hasKeyboard = 2 // among wl_seat's capabilities
+	sourceWheel = 0
+	// notch is libinput's 15 degrees, which is what a real wheel sends.
+	notch                = 15
+	vertical, horizontal = 0, 1
+)
+
+// buttons has the kernel's codes, from BTN_LEFT on.
+var buttons = map[desktop.Button]uint32{
+	desktop.ButtonLeft: 0x110, desktop.ButtonRight: 0x111, desktop.ButtonMiddle: 0x112, desktop.ButtonBack: 0x113, desktop.ButtonForward: 0x114,
+}
+
+var wheels = map[desktop.Button]struct {
+	axis  uint32
+	steps int32
+}{
+	desktop.WheelUp: {vertical, -1}, desktop.WheelDown: {vertical, 1}, desktop.WheelLeft: {horizontal, -1}, desktop.WheelRight: {horizontal, 1},
+}
+
+// Injector implements desktop.Injector and desktop.Rebinder.
+type Injector struct {
+	conn   *wl.Conn
+	server proc.Identity
+
+	// served goes on reading between acts: a compositor drops a client that does not.
+	served   wl.Served // its lock guards the connection and activity
+	pointer  *wl.VirtualPointer
+	keyboard keyboard
+	activity activity
+}
+
+// offer is the globals that an Injector needs.
+type offer struct {
+	seat      *wl.Seat
+	pointers  *wl.VirtualPointerManager
+	keyboards *wl.VirtualKeyboardManager
+}
+
+func bindOffer(conn *wl.Conn) (o offer, err error) {
+	var noSeat, noPointers, noKeyboards error
+	o.seat, noSeat = wl.Bind[wl.Seat](conn, 3, 5)
+	o.pointers, noPointers = wl.Bind[wl.VirtualPointerManager](conn, 1, 1)
+	o.keyboards, noKeyboards = wl.Bind[wl.VirtualKeyboardManager](conn, 1, 1)
+	return o, wl.Missing(noSeat, noPointers, noKeyboards)
+}
+
+// Examine checks that the compositor at that socket offers what Open needs. It makes no device.
+func Examine(display string) error {
+	conn, err := wl.Reach(display)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_, err = bindOffer(conn)
+	return err
+}
+
+// Open connects to the compositor at that socket. For one that forgets to tell
+// applications the person's locks after our keys, personsLocks is not nil.
+func Open(display string, personsLocks func() (keymap.Locks, error)) (*Injector, error) {
+	conn, err := wl.Reach(display)
+	if err != nil {
+		return nil, err
+	}
+	i := &Injector{conn: conn}
+	if err := i.start(personsLocks); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return i, nil
+}
+
+func (i *Injector) start(personsLocks func() (keymap.Locks, error)) error {
+	offered, err := bindOffer(i.conn)
+	if err != nil {
+		return err
+	}
+	if i.server, err = proc.Identify(i.conn.Peer()); err != nil {
+		return err
+	}
+	i.keyboard = keyboard{offer: offered, personsLocks: personsLocks}
+	i.pointer = offered.pointers.CreateVirtualPointer(offered.seat)
+	i.activity.start(i.conn, offered.seat)
+	i.served.Start(i.conn)
+	return i.Watch()
+}
+
+// Server returns the compositor's process.
+func (i *Injector) Server() proc.Identity { return i.server }
+
+// Close ends the connection. It releases nothing.
+func (i *Injector) Close() { i.conn.Close() }
+
+// Watch implements desktop.Injector.
+func (i *Injector) Watch() error {
+	if err := i.served.RoundTrip(); err != nil {
+		return wl.Fault(err)
+	}
+	return i.write(func() error {
+		i.activity.watch()
+		if i.activity.listener != nil {
+			return nil
+		}
+		// Applications listen for keys only once the seat has a keyboard, so the first key would be lost.
+		return i.keyboard.take()
+	})
+}
+
+// Check implements desktop.Injector. The worker's lookout has the rest of the last look.
+func (i *Injector) Check(*desktop.Guard, []desktop.Input) (desktop.Objection, error) {
+	err := i.served.RoundTrip()
+	i.served.Lock()
+	defer i.served.Unlock()
+	if err != nil || !i.activity.foreign {
+		return "", wl.Fault(err)
+	}
+	return desktop.Foreign, nil
+}
+
+// Measures implements desktop.Injector.
+func (*Injector) Measures() bool { return false }
+
+// Rebind implements desktop.Rebinder. The keymap leaves with the next key.
+func (i *Injector) Rebind(bound map[uint8]keymap.Keysym) error {
+	if maps.Equal(bound, i.keyboard.bound) {
+		return nil
+	}
+	for code, symbol := range bound {
+		if err := checkBinding(code, symbol); err != nil {
+			return err
+		}
+	}
+	i.keyboard.bound, i.keyboard.loaded = bound, false
+	return nil
+}
+
+// Yield implements desktop.Rebinder.
+func (i *Injector) Yield() error {
+	if !i.keyboard.owesLocks() {
+		return nil
+	}
+	return i.write(func() error { return i.keyboard.yield(i.activity.personsKeymap) })
+}
+
+// Send implements desktop.Injector.
+func (i *Injector) Send(events []desktop.Event) ([]desktop.Input, error) {
+	inherited := false
+	err := i.write(func() error {
+		i.keyboard.told = false
+		for _, event := range events {
+			inherited = inherited || i.keyboard.isInherited(event)
+			if err := i.queue(event); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	// No act will end after the release of what a dead guardian held.
+	if err == nil && inherited {
+		err = i.Yield()
+	}
+	return nil, err
+}
+
+// write sends what queue has queued, and takes all that it sets off for our own doing.
+// If queue fails, the connection ends with none of it sent.
+func (i *Injector) write(queue func() error) error {
+	done := make(chan struct{})
+	i.served.Lock()
+	i.conn.Mark(func() { i.activity.ours = true })
+	err := queue()
+	if err != nil {
+		i.conn.Close()
+	}
+	i.conn.Mark(func() {
+		i.activity.ours = false
+		close(done)
+	})
+	i.served.Unlock()
+	if err != nil {
+		return err
+	}
+	return wl.Fault(i.served.Await(done))
+}
+
+func (i *Injector) queue(event desktop.Event) error {
+	// Hyprland ignores a wheel event whose time is 0.
+	now := max(1, uint32(monotonic().Milliseconds()))
+	button, isButton := buttons[desktop.Button(event.Input.Code)]
+	wheel, isWheel := wheels[desktop.Button(event.Input.Code)]
+	switch {
+	case event.To != nil:
+		i.pointer.MotionAbsolute(now, uint32(event.To.X), uint32(event.To.Y), extent, extent)
+		// Hyprland gives applications no frame after an absolute motion, and they wait for one.
+		i.pointer.Motion(now, 0, 0)
+	case !event.Input.Button:
+		return i.keyboard.queue(now, event.Input.Code, event.Down)
+	case isButton:
+		i.pointer.Button(now, button, stateOf(event.Down))
+	case !isWheel:
+		return fmt.Errorf("there is no button %d", event.Input.Code)
+	case !event.Down:
+		return nil
+	default:
+		i.pointer.AxisDiscrete(now, wheel.axis, float64(notch*wheel.steps), wheel.steps)
+		i.pointer.AxisSource(sourceWheel)
+	}
+	i.pointer.Frame()
+	return nil
+}
+
+func stateOf(down bool) uint32 {
+	if down {
+		return 1
+	}
+	return 0
+}
+
+// monotonic is the clock of the person's devices, by which applications time a double click.
+func monotonic() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // fails only for an unknown clock
+	return time.Duration(now.Nano())
+}
