@@ -16,6 +16,7 @@ import (
 	"odin-computerd/internal/client"
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/wayland/kwin"
 )
 
 // version is set by the Makefile.
@@ -39,6 +40,7 @@ type commands struct {
 	Call    callCommand    `cmd:"" group:"Run" help:"Make one tool call."`
 	Connect connectCommand `cmd:"" group:"Set up" help:"Show how to connect MCP clients."`
 	Doctor  doctorCommand  `cmd:"" group:"Set up" help:"Try each prerequisite, and name the remedy for what fails."`
+	Qualify qualifyCommand `cmd:"" group:"Set up" help:"Find out, in a disposable copy of the Wayland compositor, who frees the input of a sender that dies."`
 	Token   tokenCommand   `cmd:"" group:"Set up" help:"Create, list and revoke tokens."`
 	Version versionCommand `cmd:"" group:"Set up" help:"Print the version."`
 
@@ -60,6 +62,8 @@ type commands struct {
 
 	Worker workerCommand `cmd:"" hidden:""`
 	Manual manualCommand `cmd:"" hidden:""`
+
+	KWinIntroduce introduceCommand `cmd:"" hidden:"" name:"kwin-introduce"`
 }
 
 func main() {
@@ -72,7 +76,7 @@ func main() {
 	if err != nil {
 		cli.JSON = slices.Contains(os.Args, "--json")
 		err = fault.New(fault.InvalidArgument, "%v", err).WithRemedy("Add --help to see what the command takes.")
-	} else if parsed.Command() != "worker" { // its launcher has chosen its user
+	} else if name := parsed.Selected().Name; name != "worker" && name != kwin.IntroduceCommand { // a launcher has chosen their user
 		err = cli.actAsService()
 	}
 	if err == nil {
