@@ -3,8 +3,6 @@ package portal
 import (
 	"slices"
 
-	"github.com/godbus/dbus/v5"
-
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/geom"
 	"odin-computerd/internal/wayland"
@@ -44,11 +42,9 @@ func readConsent(r response) ([]stream, error) {
 	if devices, _ := r.results["devices"].Value().(uint32); devices&keyboardAndPointer != keyboardAndPointer {
 		return nil, askAgain("the screen was shared without the keyboard and pointer", "allow remote interaction")
 	}
-	var listed []struct {
-		Node       uint32
-		Properties map[string]dbus.Variant
-	}
-	if value, given := r.results["streams"]; given && (value.Signature().String() != "a(ua{sv})" || value.Store(&listed) != nil) || len(listed) > maxStreams {
+	value, given := r.results["streams"]
+	listed, ok := value.Value().([][]any)
+	if given && !ok || len(listed) > maxStreams {
 		return nil, unavailable("the portal's list of streams is malformed")
 	}
 	if len(listed) == 0 {
@@ -56,21 +52,25 @@ func readConsent(r response) ([]stream, error) {
 	}
 	streams := make([]stream, len(listed))
 	for i, entry := range listed {
-		streams[i] = stream{node: entry.Node, position: pair(entry.Properties["position"])}
-		streams[i].mappingID, _ = entry.Properties["mapping_id"].Value().(string)
-		if size := pair(entry.Properties["size"]); size != nil {
-			streams[i].size = geom.Size{Width: size.X, Height: size.Y}
+		node, told, ok := pair[uint32, properties](entry)
+		if !ok {
+			return nil, unavailable("the portal's list of streams is malformed")
 		}
+		streams[i] = readStream(node, told)
 	}
 	return streams, nil
 }
 
-func pair(value dbus.Variant) *geom.Point {
-	var p struct{ X, Y int32 }
-	if value.Signature().String() != "(ii)" || value.Store(&p) != nil {
-		return nil
+func readStream(node uint32, told properties) stream {
+	s := stream{node: node}
+	s.mappingID, _ = told["mapping_id"].Value().(string)
+	if x, y, ok := pair[int32, int32](told["position"].Value()); ok {
+		s.position = &geom.Point{X: int(x), Y: int(y)}
 	}
-	return &geom.Point{X: int(p.X), Y: int(p.Y)}
+	if width, height, ok := pair[int32, int32](told["size"].Value()); ok {
+		s.size = geom.Size{Width: int(width), Height: int(height)}
+	}
+	return s
 }
 
 func (s stream) mayShow(output wayland.Output) bool {

@@ -56,9 +56,11 @@ func TestAStreamIsPlacedOnlyWhereNothingElseFits(t *testing.T) {
 
 func devicesWith(mappingID string, ended *error, regions ...desktop.Region) *devices {
 	return &devices{
-		describe: func(uint32) (desktop.Description, error) { return desktop.Description{Serial: 1, Regions: regions}, nil },
-		shared:   []share{{stream{mappingID: mappingID}, right}},
-		end:      func(cause error) { *ended = cause },
+		describe: func(uint32) (desktop.Description, error) {
+			return desktop.Description{Serial: 1, Regions: regions}, nil
+		},
+		shared: []share{{stream{mappingID: mappingID}, right}},
+		end:    func(cause error) { *ended = cause },
 	}
 }
 

@@ -34,12 +34,25 @@ const (
 	cancelled
 )
 
-type options = map[string]any
+type (
+	options    = map[string]any
+	properties = map[string]dbus.Variant
+)
 
 // response is the outcome of a request.
 type response struct {
 	answer  uint32
-	results map[string]dbus.Variant
+	results properties
+}
+
+// pair takes apart a D-Bus structure of two fields.
+func pair[A, B any](structure any) (first A, second B, ok bool) {
+	if fields, _ := structure.([]any); len(fields) == 2 {
+		if first, ok = fields[0].(A); ok {
+			second, ok = fields[1].(B)
+		}
+	}
+	return first, second, ok
 }
 
 // service is our connection to xdg-desktop-portal. Its session ends with it.
@@ -106,12 +119,12 @@ func (s *service) listen(signals <-chan *dbus.Signal) {
 		case signal.Name == sessionInterface+".Closed" && strings.HasPrefix(string(signal.Path), s.folder("session")):
 			s.end(lost("sharing was stopped on the desktop"))
 		case signal.Name == requestInterface+".Response":
-			var r response
-			if dbus.Store(signal.Body, &r.answer, &r.results) != nil {
+			answer, results, ok := pair[uint32, properties](signal.Body)
+			if !ok {
 				continue
 			}
 			if waiter, open := s.awaited.LoadAndDelete(signal.Path); open {
-				waiter.(chan response) <- r
+				waiter.(chan response) <- response{answer, results}
 			}
 		}
 	}
