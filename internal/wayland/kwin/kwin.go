@@ -188,7 +188,7 @@ func (s *Scope) survey(patience time.Duration) (wayland.State, error) {
 	if err = cmp.Or(err, silent("its keyboard", cmp.Or(seatErr, layoutErr)), silent("the lock screen", lockErr), silent("its portal", consentErr)); err != nil {
 		return wayland.State{}, err
 	}
-	state := r.state(consentPID)
+	state := r.state(s.pid, consentPID)
 	state.Locks, state.Locks.Group, state.Pressed = told.locks, uint8(group), told.pressed
 	switch {
 	case locked || s.locking.Load():

@@ -15,6 +15,9 @@ const (
 	reportVersion = 1
 	maxWindows    = 2048
 	maxOutputs    = 64
+
+	ownType = "KWin::InternalWindow"
+	x11Type = "KWin::X11Window"
 )
 
 // report is the script's answer.
@@ -47,7 +50,7 @@ func (e edges) rect() geom.Rect {
 }
 
 // clientTypes are the windows whose pid KWin has from the kernel. For one of
-// Xwayland's it repeats the window's own claim, and its own windows have none.
+// Xwayland's it repeats the window's own claim.
 var clientTypes = []string{"KWin::XdgToplevelWindow", "KWin::XdgPopupWindow", "KWin::LayerShellV1Window"}
 
 func readReport(answer string) (r report, err error) {
@@ -59,9 +62,8 @@ func readReport(answer string) (r report, err error) {
 	return r, nil
 }
 
-// state leaves the windows of the process that asks for consent without a pid,
-// so that no input reaches them.
-func (r report) state(consentPID int) wayland.State {
+// state reserves panels, the background, and all windows of the desktop's own processes.
+func (r report) state(desktopPIDs ...int) wayland.State {
 	state := wayland.State{Pointer: &r.Pointer, Focus: surfaceOf(r.keyboardHolder())}
 	for _, output := range r.Outputs {
 		state.Outputs = append(state.Outputs, wayland.Output{Name: output.Name, Logical: output.Area.rect()})
@@ -72,16 +74,17 @@ func (r report) state(consentPID int) wayland.State {
 			ID: uint64(surface), Surface: surface, Kind: w.kind(), Title: w.Title, Class: w.Class,
 			Bounds: w.Client.rect(), Outer: w.Frame.rect(),
 		}
-		if slices.Contains(clientTypes, w.Type) {
-			if described.Buffer = w.Buffer.rect(); w.PID != consentPID {
-				described.PID = max(0, w.PID)
-			}
+		switch owner := r.ownerOf(w); {
+		case owner.Special && !owner.Splash, w.Type == ownType, w.PID > 0 && slices.Contains(desktopPIDs, w.PID):
+			described.Kind, described.Title, described.Class = desktop.Reserved, "", ""
+		case slices.Contains(clientTypes, w.Type):
+			described.PID, described.Buffer = max(0, w.PID), w.Buffer.rect()
 		}
 		switch {
 		case surface == 0:
 		case w.Shown:
 			state.Stack = append(state.Stack, described)
-		case described.Managed() && !w.Special:
+		case described.Managed():
 			state.Hidden = append(state.Hidden, described)
 		}
 	}
@@ -96,7 +99,7 @@ func (r report) keyboardHolder() string {
 		return ""
 	}
 	for _, w := range r.Windows {
-		if !w.Shown || !w.Popup || w.Tooltip || w.Type == "KWin::X11Window" {
+		if !w.Shown || !w.Popup || w.Tooltip || w.Type == x11Type {
 			continue
 		}
 		if owner := r.ownerOf(w); owner.ID != r.Active && (owner.Special || owner.Popup) {
