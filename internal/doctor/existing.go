@@ -36,7 +36,16 @@ func (e *examination) checkExisting(programs launcher.Programs) {
 
 func (e *examination) checkRelease(start launcher.Launcher) {
 	found, err := session.AskWorker(e.ctx, start, e.config.Computer, wire.Qualify)
-	e.require("release", err, "the release probe's grade is %s", found.Grade)
+	freedByExit := false
+	if err == nil {
+		freedByExit, err = found.Admit(e.config.Computer.WaylandRelease == config.ReleaseSurvivor)
+	}
+	if err != nil || freedByExit {
+		e.require("release", err, "a copy of %s released what a killed sender held", found.Compositor)
+		return
+	}
+	e.warn("release", "only our own recovery frees what a dead guardian held, and it needs the worker alive",
+		"If both die with a button down, move the pointer. `odin-computerd qualify` shows the measurement.")
 }
 
 func (e *examination) checkAttaching(start launcher.Launcher) {

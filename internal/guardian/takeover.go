@@ -2,6 +2,7 @@ package guardian
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -62,6 +63,10 @@ func takeOver(setup Setup, worker proc.Identity, record *ledger.Ledger, connect 
 		return nil, serverEnded()
 	default:
 		return nil, failed(err)
+	}
+	// KWin keeps a duplicate of its own, so our exit would not end the connection.
+	if connection, closes := injector.(io.Closer); closes && recovering && setup.Handed {
+		defer connection.Close()
 	}
 	me.Server = server
 	down, err := injector.Send(nil)

@@ -1,18 +1,20 @@
 package probe
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/geom"
+	"odin-computerd/internal/proc"
 	"odin-computerd/internal/wire"
 )
 
 const (
 	// releasePatience is how late a release may reach the client, and still count.
 	releasePatience = 2 * time.Second
-	pressPatience   = 10 * time.Second
+	busyPatience    = 10 * time.Second
 	step            = 100 * time.Millisecond
 )
 
@@ -25,8 +27,7 @@ type bench struct {
 	client *client
 	// idle stands for the person's keyboard and pointer. Without it the seat would
 	// lose both with the sender, and a client forgets what was down on a lost device.
-	idle    Sender
-	senders int
+	idle Sender
 }
 
 func setUp(c *copied, start StartSender) (b *bench, err error) {
@@ -56,19 +57,37 @@ func (b *bench) close() {
 	b.client.conn.Close()
 }
 
+// connected is a Sender whose Close also ends the compositor's session for it.
+type connected struct {
+	Sender
+	bus caller
+}
+
+func (c connected) Close() {
+	c.Sender.Close()
+	c.bus.Close()
+}
+
 // newSender starts one that has its connection alone, or shares it with a survivor.
 func (b *bench) newSender(alone bool) (Sender, error) {
-	var handover *desktop.Handover
-	if connect := b.copy.stack.connect; connect != nil {
-		connection, err := connect(b.copy)
-		if err != nil {
-			return nil, err
-		}
-		handover = &desktop.Handover{Connection: connection, FreedByExit: alone}
-	}
-	b.senders++
 	address := desktop.Address{Platform: "wayland", Backend: b.copy.stack.backend, Display: b.copy.socket()}
-	return b.start(address, handover, fmt.Sprintf("%s/ledger-%d", b.copy.folder, b.senders))
+	if b.copy.stack.connect == nil {
+		return b.start(address, nil, b.copy.newLedger())
+	}
+	bus, err := b.copy.dial()
+	if err != nil {
+		return nil, err
+	}
+	var sender Sender
+	connection, err := b.copy.stack.connect(bus)
+	if err == nil {
+		sender, err = b.start(address, &desktop.Handover{Connection: connection, FreedByExit: alone}, b.copy.newLedger())
+	}
+	if err != nil {
+		bus.Close()
+		return nil, err
+	}
+	return connected{sender, bus}, nil
 }
 
 func (b *bench) grade() (wire.Grade, []wire.Trial, error) {
@@ -77,15 +96,16 @@ func (b *bench) grade() (wire.Grade, []wire.Trial, error) {
 		return "", nil, err
 	}
 	defer sender.Close()
-	if _, err := b.client.within(releasePatience, b.client.allUp); err != nil {
-		return "", nil, err
+	first, err := b.judge(wire.CompositorReleases)
+	if first.Released || err != nil {
+		return first.By, []wire.Trial{first}, err
 	}
-	trials := []wire.Trial{b.client.trial(wire.CompositorReleases)}
-	if b.client.allUp() {
-		return wire.CompositorReleases, trials, nil
-	}
-	// A connection that was handed over has died with its sender, so this takes another.
+	// A connection that was handed over is lost with its sender, so a survivor needs another.
 	if b.copy.stack.connect != nil {
+		sender.Close()
+		if _, err := b.client.within(releasePatience, b.client.seatIsClear); err != nil {
+			return "", nil, err
+		}
 		if sender, err = b.holdAndKill(false); err != nil {
 			return "", nil, err
 		}
@@ -95,14 +115,21 @@ func (b *bench) grade() (wire.Grade, []wire.Trial, error) {
 	if err := sender.Recover(); err != nil {
 		return "", nil, fmt.Errorf("recovery: %w", err)
 	}
-	if _, err := b.client.within(releasePatience, b.client.allUp); err != nil {
-		return "", nil, err
+	second, err := b.judge(wire.SurvivorReleases)
+	if second.Released {
+		return second.By, []wire.Trial{first, second}, err
 	}
-	trials = append(trials, b.client.trial(wire.SurvivorReleases))
-	if b.client.allUp() {
-		return wire.SurvivorReleases, trials, nil
+	return wire.NothingReleases, []wire.Trial{first, second}, err
+}
+
+// judge waits for the releases. A compositor that is short of processor time gets longer.
+func (b *bench) judge(by wire.Grade) (wire.Trial, error) {
+	released, err := b.client.within(releasePatience, b.client.allUp)
+	for deadline, busy := time.Now().Add(busyPatience), true; !released && err == nil && busy && time.Now().Before(deadline); {
+		busy = proc.FamilyRuns(b.client.compositor())
+		released, err = b.client.within(step, b.client.allUp)
 	}
-	return wire.NothingReleases, trials, nil
+	return b.client.trial(by), err
 }
 
 func (b *bench) holdAndKill(alone bool) (Sender, error) {
@@ -124,17 +151,17 @@ func (b *bench) holdAndKill(alone bool) (Sender, error) {
 // hold returns once the client has seen this sender's presses.
 func (b *bench) hold(sender Sender) error {
 	// What an earlier trial left must not pass for them.
-	b.client.seen = seen{}
+	b.client.seen = seen{since: time.Now()}
 	err := sender.Move(b.copy.stack.centre)
 	if err == nil {
 		err = sender.Hold(held...)
 	}
-	for deadline := time.Now().Add(pressPatience); err == nil; err = sender.Renew() {
+	for deadline := time.Now().Add(busyPatience); err == nil; err = sender.Renew() {
 		if down, err := b.client.within(step, b.client.allDown); down || err != nil {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("the probe's client did not receive the presses, but %v", b.client.received)
+			return errors.New("the probe's client did not receive the presses")
 		}
 	}
 	return err

@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/godbus/dbus/v5"
-
-	"odin-computerd/internal/fault"
 )
 
 const (
@@ -30,9 +28,10 @@ var errCopyEnded = errors.New("the copy of the compositor ended")
 type copied struct {
 	stack   *stack
 	version string
+	ledgers int
 	folder  string // its runtime folder, as we reach it
 	log     tail
-	bus     *dbus.Conn
+	bus     caller
 
 	ctx   context.Context // the copy ends with it, and it with the copy
 	close func()          // returns once none of its processes is left
@@ -90,14 +89,19 @@ func startCopy(ctx context.Context, o original) (*copied, error) {
 
 func (c *copied) socket() string { return c.folder + "/" + socketName }
 
+func (c *copied) newLedger() string {
+	c.ledgers++
+	return fmt.Sprintf("%s/%d.ledger", c.folder, c.ledgers)
+}
+
 func (c *copied) ready() bool {
 	if _, err := os.Stat(c.socket()); err != nil {
 		return false
 	}
-	if c.bus == nil {
-		c.bus, _ = dbus.Connect("unix:path="+c.folder+"/bus", dbus.WithContext(c.ctx)) // or else the next time
+	if c.bus.Conn == nil {
+		c.bus, _ = c.dial() // or else the next time
 	}
-	return c.bus != nil && (c.stack.prepare == nil || c.stack.prepare(c))
+	return c.bus.Conn != nil && (c.stack.prepare == nil || c.stack.prepare(c))
 }
 
 func (c *copied) until(done func() bool) error {
@@ -111,15 +115,20 @@ func (c *copied) until(done func() bool) error {
 	return nil
 }
 
-func (c *copied) call(service string, path dbus.ObjectPath, method string, arguments ...any) *dbus.Call {
-	return c.bus.Object(service, path).CallWithContext(c.ctx, method, 0, arguments...)
+// caller is a connection to the copy's session bus. It and its calls end with the copy.
+type caller struct{ *dbus.Conn }
+
+func (c *copied) dial() (caller, error) {
+	conn, err := dbus.Connect("unix:path="+c.folder+"/bus", dbus.WithContext(c.ctx))
+	return caller{conn}, err
 }
 
-// explain ends the copy if there is an error, and returns the likeliest cause.
+func (c caller) call(service string, path dbus.ObjectPath, method string, arguments ...any) *dbus.Call {
+	return c.Object(service, path).CallWithContext(c.Context(), method, 0, arguments...)
+}
+
+// explain ends the copy, and returns the likeliest cause of an error.
 func (c *copied) explain(err error) error {
-	if err == nil || fault.Is(err, fault.ReleaseProbeFailed) {
-		return err
-	}
 	if c.ctx.Err() != nil {
 		err = context.Cause(c.ctx)
 	}

@@ -95,7 +95,7 @@ func (o original) checkUnchanged(libraries []string) error {
 	for _, path := range append([]string{o.path}, libraries...) {
 		var file unix.Statx_t
 		err := unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_BTIME, &file)
-		if err == nil && file.Mask&unix.STATX_BTIME != 0 && time.Unix(file.Btime.Sec, 0).After(o.started.Add(tick)) {
+		if err == nil && file.Mask&unix.STATX_BTIME != 0 && time.Unix(file.Btime.Sec, int64(file.Btime.Nsec)).After(o.started.Add(tick)) {
 			return fault.New(fault.ReleaseProbeFailed, "%s was replaced after the desktop started, so a copy would be another program", path).
 				WithRemedy("Have the desktop's user log out and in again.")
 		}

@@ -15,6 +15,8 @@ import (
 	"odin-computerd/internal/wire"
 )
 
+const attempts = 5
+
 // Sender is a process that sends input to the copy.
 type Sender interface {
 	Move(to geom.Point) error
@@ -25,6 +27,7 @@ type Sender interface {
 	Kill() error
 	// Recover does what follows a sender's death in a session.
 	Recover() error
+	// Close may be called again.
 	Close()
 }
 
@@ -49,31 +52,41 @@ func Run(ctx context.Context, compositor int, start StartSender) (wire.Qualifica
 	return result, nil
 }
 
-func run(ctx context.Context, compositor int, start StartSender) (result wire.Qualification, err error) {
+func run(ctx context.Context, compositor int, start StartSender) (wire.Qualification, error) {
 	began := time.Now()
 	original, err := identify(compositor)
 	if err != nil {
-		return result, err
+		return wire.Qualification{}, err
 	}
 	c, err := startCopy(ctx, original)
 	if err != nil {
-		return result, err
+		return wire.Qualification{}, err
 	}
 	defer c.close()
-	defer func() { err = c.explain(err) }()
+	result := wire.Qualification{Compositor: c.version, Executable: original.path}
+	// A compositor that has just started can be too busy for a guardian's patience.
+	// Only an attempt that gave no grade is repeated.
+	for range attempts {
+		if err = measure(c, start, began, &result); err == nil {
+			return result, original.checkUnchanged(result.Libraries)
+		}
+		if c.until(c.ready) != nil {
+			break
+		}
+	}
+	return result, c.explain(err)
+}
+
+func measure(c *copied, start StartSender, began time.Time, result *wire.Qualification) error {
 	b, err := setUp(c, start)
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer b.close()
-	result = wire.Qualification{Compositor: c.version, Executable: original.path, Libraries: librariesOf(b.client.compositor())}
-	if err := original.checkUnchanged(result.Libraries); err != nil {
-		return result, err
-	}
-	result.StartMS = milliseconds(time.Since(began))
+	result.Libraries, result.StartMS = librariesOf(b.client.compositor()), milliseconds(time.Since(began))
 	result.Grade, result.Trials, err = b.grade()
 	result.TotalMS = milliseconds(time.Since(began))
-	return result, err
+	return err
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()/100) / 10 }

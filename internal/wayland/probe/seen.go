@@ -70,6 +70,9 @@ func (s *seen) allDown() bool { return s.key && s.modifier && s.button && s.unfr
 
 func (s *seen) allUp() bool { return !s.key && !s.modifier && !s.button && !s.unframed }
 
+// seatIsClear is the compositor's own view, in which a frame plays no part.
+func (s *seen) seatIsClear() bool { return !s.key && !s.unframed }
+
 func (s *seen) trial(by wire.Grade) wire.Trial {
 	var left []string
 	switch {

@@ -7,7 +7,9 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"odin-computerd/internal/geom"
+	"odin-computerd/internal/wayland"
 	"odin-computerd/internal/wayland/ei"
+	"odin-computerd/internal/wayland/virtual"
 )
 
 // stack is how one kind of compositor runs without a person or a device. Each
@@ -22,7 +24,7 @@ type stack struct {
 	prepare func(c *copied) bool
 	// connect, if set, gets a sender's descriptor. In a copy the compositor's own
 	// interface will do: behind a portal is the same one.
-	connect func(c *copied) (*os.File, error)
+	connect func(bus caller) (*os.File, error)
 }
 
 const (
@@ -55,42 +57,51 @@ welcome-dialog-last-shown-version='9999'
 		environment: []string{"XDG_CURRENT_DESKTOP=KDE"},
 		settings:    map[string]string{"kdeglobals": "[KDE]\nAnimationDurationFactor=0\n"},
 		centre:      eiCentre, connect: connectToKWin,
-		prepare: func(c *copied) bool { return c.call("org.kde.KWin", kwinEIS, "org.freedesktop.DBus.Introspectable.Introspect").Err == nil },
+		prepare: func(c *copied) bool {
+			return c.bus.call("org.kde.KWin", kwinEIS, "org.freedesktop.DBus.Introspectable.Introspect").Err == nil
+		},
 	},
 	"sway": {
 		backend:     "wlroots",
 		environment: []string{"WLR_BACKENDS=headless", "WLR_RENDERER=pixman", "WLR_LIBINPUT_NO_DEVICES=1"},
 		settings:    map[string]string{"sway/config": "output HEADLESS-1 resolution 800x600\nswaybg_command -\nxwayland disable\n"},
+		centre:      virtualCentre(),
 	},
+}
+
+func virtualCentre() geom.Point {
+	monitor := wayland.Output{Logical: geom.Rect{Width: 800, Height: 600}}
+	centre, _ := new(virtual.Devices).Aim(monitor, 400, 300, []wayland.Output{monitor}) // it is on that monitor
+	return centre
 }
 
 // leaveOverview waits for the shell's own word, since it opens the overview last of all.
 func leaveOverview(c *copied) bool {
 	return c.log.contains("GNOME Shell started") &&
-		c.call("org.gnome.Shell", "/org/gnome/Shell", "org.freedesktop.DBus.Properties.Set", "org.gnome.Shell", "OverviewActive", dbus.MakeVariant(false)).Err == nil
+		c.bus.call("org.gnome.Shell", "/org/gnome/Shell", "org.freedesktop.DBus.Properties.Set", "org.gnome.Shell", "OverviewActive", dbus.MakeVariant(false)).Err == nil
 }
 
-func connectToMutter(c *copied) (*os.File, error) {
+func connectToMutter(bus caller) (*os.File, error) {
 	const service = "org.gnome.Mutter.RemoteDesktop"
 	var session dbus.ObjectPath
 	var fd dbus.UnixFD
-	err := c.call(service, "/org/gnome/Mutter/RemoteDesktop", service+".CreateSession").Store(&session)
+	err := bus.call(service, "/org/gnome/Mutter/RemoteDesktop", service+".CreateSession").Store(&session)
 	if err == nil {
-		err = c.call(service, session, service+".Session.Start").Err
+		err = bus.call(service, session, service+".Session.Start").Err
 	}
 	if err == nil {
 		options := map[string]dbus.Variant{"device-types": dbus.MakeVariant(uint32(keyboardAndPointer))}
-		err = c.call(service, session, service+".Session.ConnectToEIS", options).Store(&fd)
+		err = bus.call(service, session, service+".Session.ConnectToEIS", options).Store(&fd)
 	}
 	return received(fd, err)
 }
 
 const kwinEIS = "/org/kde/KWin/EIS/RemoteDesktop"
 
-func connectToKWin(c *copied) (*os.File, error) {
+func connectToKWin(bus caller) (*os.File, error) {
 	var fd dbus.UnixFD
 	var cookie int32
-	err := c.call("org.kde.KWin", kwinEIS, "org.kde.KWin.EIS.RemoteDesktop.connectToEIS", int32(keyboardAndPointer)).Store(&fd, &cookie)
+	err := bus.call("org.kde.KWin", kwinEIS, "org.kde.KWin.EIS.RemoteDesktop.connectToEIS", int32(keyboardAndPointer)).Store(&fd, &cookie)
 	return received(fd, err)
 }
 
