@@ -140,10 +140,8 @@ func (r *report) state() (state wayland.State, asleep []string) {
 				state.Blocker = fault.DisplayAsleep
 			}
 		}
-		surfaces, mayHaveKeys := r.layersOf(m)
-		if all = append(all, surfaces...); mayHaveKeys {
-			state.Focus = 0
-		}
+		surfaces, holder := r.layersOf(m)
+		all, state.Focus = append(all, surfaces...), cmp.Or(holder, state.Focus)
 	}
 	if r.lock.Locked {
 		state.Focus, state.Blocker = 0, fault.ScreenLocked
@@ -204,7 +202,7 @@ func (r *report) rank(c client) rank {
 // layersOf returns a monitor's bars, launchers and the like. Hyprland goes on calling
 // a window active while one of them has the keyboard, and does not tell which can take it.
 // So any that is over the windows is taken to have it, unless it is known not to.
-func (r *report) layersOf(m monitor) (surfaces []placed, mayHaveKeys bool) {
+func (r *report) layersOf(m monitor) (surfaces []placed, holder desktop.Surface) {
 	for level, at := range []rank{levelBottom: underWindows, levelTop: topLayer, levelOverlay: overlay} {
 		for _, l := range r.layers[m.Name].Levels[level] {
 			id, area := hexadecimal(l.Address), geom.Rect{X: int(l.X), Y: int(l.Y), Width: int(math.Ceil(l.W)), Height: int(math.Ceil(l.H))}
@@ -212,10 +210,12 @@ func (r *report) layersOf(m monitor) (surfaces []placed, mayHaveKeys bool) {
 			if at == hidden || id == 0 || l.PID < 0 {
 				continue
 			}
-			w := desktop.Window{ID: id, Surface: desktop.Surface(id), Kind: desktop.Unseen, Class: l.Namespace, PID: l.PID, Bounds: area, Outer: area, Buffer: area}
+			w := desktop.Window{ID: id, Surface: desktop.Surface(id), Kind: desktop.Reserved, Class: l.Namespace, Bounds: area, Outer: area}
 			surfaces = append(surfaces, placed{w, at})
-			mayHaveKeys = mayHaveKeys || level >= levelTop && !area.Intersect(m.workArea()).Empty() && !slices.Contains(keyless, l.Namespace)
+			if level >= levelTop && !area.Intersect(m.workArea()).Empty() && !slices.Contains(keyless, l.Namespace) {
+				holder = w.Surface
+			}
 		}
 	}
-	return surfaces, mayHaveKeys
+	return surfaces, holder
 }

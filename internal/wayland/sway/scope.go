@@ -97,7 +97,7 @@ func (s *Scope) Survey() (wayland.State, error) {
 	if err := s.ipc.ask(getTree, "", &root); err != nil {
 		return wayland.State{}, err
 	}
-	state, asleep := read(root, s.Compositor())
+	state, asleep := read(root)
 	s.asleep.Store(&asleep)
 	if err := s.served.RoundTrip(); err != nil {
 		return wayland.State{}, wl.Fault(err)

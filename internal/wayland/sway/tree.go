@@ -62,14 +62,14 @@ type reader struct {
 }
 
 // read returns the state that a tree shows, and the outputs whose power is off.
-func read(root node, compositor int) (state wayland.State, asleep []string) {
+func read(root node) (state wayland.State, asleep []string) {
 	var r reader
 	for _, output := range root.Nodes {
 		first := len(r.windows)
 		for _, workspace := range output.Nodes {
 			r.readWorkspace(workspace)
 			if workspace.Name == output.CurrentWorkspace {
-				r.addBars(output, workspace.Rect, compositor)
+				r.addBars(output, workspace.Rect)
 			}
 		}
 		if output.Name == scratchpad {
@@ -162,7 +162,7 @@ func (r *reader) findDialogs() {
 }
 
 // addBars covers the edges that a workspace leaves free, since sway does not list its bars.
-func (r *reader) addBars(output node, inner geom.Rect, compositor int) {
+func (r *reader) addBars(output node, inner geom.Rect) {
 	const barSurfaces = 1 << 40 // beyond any node's ID
 	outer := output.Rect
 	right, bottom := inner.X+inner.Width, inner.Y+inner.Height
@@ -173,7 +173,7 @@ func (r *reader) addBars(output node, inner geom.Rect, compositor int) {
 		{X: right, Y: inner.Y, Width: outer.X + outer.Width - right, Height: inner.Height},
 	} {
 		if id := barSurfaces + output.ID*4 + uint64(side); !edge.Empty() {
-			bar := desktop.Window{ID: id, Surface: desktop.Surface(id), Kind: desktop.Unseen, PID: compositor, Bounds: edge, Outer: edge}
+			bar := desktop.Window{ID: id, Surface: desktop.Surface(id), Kind: desktop.Reserved, Bounds: edge, Outer: edge}
 			r.windows = append(r.windows, placed{bar, bars, true})
 		}
 	}

@@ -22,8 +22,8 @@ type object interface {
 	handle(opcode uint16, e *event)
 }
 
-// pointerTo is a pointer to one of the generated types.
-type pointerTo[T any] interface {
+// Object is a pointer to one of the generated types.
+type Object[T any] interface {
 	*T
 	object
 }
@@ -44,7 +44,7 @@ func (p *proxy) base() *proxy { return p }
 
 func (*proxy) handle(uint16, *event) {}
 
-func idOf[T any, P pointerTo[T]](o P) ID {
+func idOf[T any, P Object[T]](o P) ID {
 	if o == nil {
 		return 0
 	}
@@ -117,7 +117,7 @@ func (c *Conn) removeGlobal(name uint32) {
 }
 
 // Bind returns the first global of type T that has at least the oldest version, at no more than the newest.
-func Bind[T any, P pointerTo[T]](c *Conn, oldest, newest uint32) (P, error) {
+func Bind[T any, P Object[T]](c *Conn, oldest, newest uint32) (P, error) {
 	name := P(nil).wireName()
 	for _, global := range c.globals {
 		if global.Interface == name && global.Version >= oldest {
@@ -128,7 +128,7 @@ func Bind[T any, P pointerTo[T]](c *Conn, oldest, newest uint32) (P, error) {
 }
 
 // BindGlobal returns that global, which must be of type T, at no more than the newest version.
-func BindGlobal[T any, P pointerTo[T]](c *Conn, global Global, newest uint32) P {
+func BindGlobal[T any, P Object[T]](c *Conn, global Global, newest uint32) P {
 	o := adopt(c, P(new(T)), min(global.Version, newest))
 	c.queue(c.registry.id, 0, global.Name, o.wireName(), o.base().version, o.base().id)
 	return o

@@ -1,0 +1,91 @@
+package conformance
+
+import (
+	"strings"
+	"testing"
+
+	"odin-computerd/test/rig"
+)
+
+func init() {
+	onStack("Keys", func(t *testing.T) {
+		s := serve(t, nil)
+		s.start()
+		s.sub("Unicode", everyScriptTypes)
+		s.sub("PersonsLayout", thePersonKeepsTheirLayout)
+		s.sub("OddKeys", oddKeysArriveAndLocksAreRefused)
+		s.sub("PersonsKey", thePersonsKeyStopsTyping)
+		s.sub("PersonsMouse", thePersonsMouseStopsTyping)
+		s.desk.Env = append(s.desk.Env, "GDK_BACKEND=x11")
+		s.sub("XwaylandUnicode", everyScriptTypes)
+		s.sub("XwaylandPersonsLayout", thePersonKeepsTheirLayout)
+		s.sub("XwaylandClick", clicksLand)
+		s.sub("XwaylandScroll", eachNotchArrives)
+		s.sub("XwaylandMenu", aMenuIsAnOrdinaryTarget)
+		s.sub("XwaylandDialog", aDialogEndsTheBatch)
+	}, "sway", "hyprland")
+}
+
+// everyScriptTypes needs more than three keymaps, so an application that reads a key by a later one fails it.
+func everyScriptTypes(t *testing.T, s *scene) {
+	var text strings.Builder
+	text.WriteString("ÀàßÿıİǅΩςЖя שלום مرحبا नमस्ते ไทย 한글 e\u0301 €→ 🙂👩\u200d💻𝔘\n")
+	for i := range rune(260) {
+		text.WriteRune('一' + 7*i)
+		if i%20 == 0 {
+			text.WriteString("aA ")
+		}
+	}
+	s.do(rig.Type(text.String()))
+	s.requireText("notes", text.String())
+	rig.Eventually(t, "held", 0, s.held)
+}
+
+func thePersonKeepsTheirLayout(t *testing.T, s *scene) {
+	person := wlrootsDesktops[stackName]
+	defer person.germanize(t)()
+	want := ""
+	for _, ours := range []string{"yzé", "Y@"} {
+		person.pressY(t)
+		s.requireText("notes", want+"Z")
+		rig.Eventually(t, "held", 0, s.held)
+		s.seen = s.Observe()
+		s.do(rig.Type(ours))
+		want += "Z" + ours
+		s.requireText("notes", want)
+	}
+	person.pressY(t)
+	s.requireText("notes", want+"Z")
+}
+
+func oddKeysArriveAndLocksAreRefused(t *testing.T, s *scene) {
+	for _, keys := range []string{"Caps_Lock", "Num_Lock", "ISO_Next_Group", "XF86Switch_VT_2", "Terminate_Server", "dead_acute"} {
+		rig.Refused(t, s.Act(s.Observe(), rig.Key(keys)), "unsupported")
+	}
+	s.seen = s.Observe()
+	s.do(rig.Key("F13"), rig.Key("shift+F14"), rig.Key("KP_7"))
+	rig.Eventually(t, "the keys", []string{"F13", "Shift_L", "F14", "KP_7"}, func() []string { return s.received().Names("key_down") })
+	rig.Equal(t, "Shift at F14", s.received().Of("key_down")[2].State&rig.ShiftMask, rig.ShiftMask)
+}
+
+// interrupt plays the person during the wait between two of our keys.
+func (s *scene) interrupt(use func(testing.TB)) {
+	s.t.Helper()
+	steps := []rig.Obj{rig.Type("a")}
+	for range 6 {
+		steps = append(steps, rig.Wait(5000), rig.Key("Left"))
+	}
+	reply := s.Begin(s.seen, nil, append(steps, rig.Type("b"))...)
+	s.requireText("notes", "a")
+	use(s.t)
+	receipt := <-reply
+	rig.Failed(s.t, receipt, "human_input_overlap")
+	rig.Equal(s.t, "the input", receipt.Input, "released")
+	rig.Equal(s.t, "our last key came", strings.Contains(s.received().Text("notes"), "b"), false)
+}
+
+func thePersonsKeyStopsTyping(_ *testing.T, s *scene) { s.interrupt(wlrootsDesktops[stackName].pressY) }
+
+func thePersonsMouseStopsTyping(_ *testing.T, s *scene) {
+	s.interrupt(wlrootsDesktops[stackName].useMouse)
+}
