@@ -96,16 +96,24 @@ func (r *run) travel(path []geom.Point, duration time.Duration) error {
 	// Waiting for a slow application stretches the drag, but never into its lease.
 	slack, cancel := context.WithTimeout(r.ctx, r.setup.MaxHold-2*dropRest)
 	defer cancel()
-	var delay time.Duration
-	for _, next := range planDrag(path, duration) {
+	var delay, overspent time.Duration
+	plan := planDrag(path, duration)
+	for i, next := range plan {
+		// A compositor that paints for each move is given fewer of them.
+		if overspent >= moveInterval && !next.corner && !next.vital && i < len(plan)-leastMoves {
+			overspent -= moveInterval
+			continue
+		}
 		if slack.Err() == nil {
 			if err := r.sleep(time.Until(start.Add(next.due + delay))); err != nil {
 				return err
 			}
 		}
+		moving := time.Now()
 		if err := r.move(next.at, nil); err != nil {
 			return err
 		}
+		overspent += max(0, time.Since(moving)-moveInterval)
 		if next.vital {
 			r.linger(slack)
 		} else if next.corner {
