@@ -38,7 +38,7 @@ class Receiver(Gtk.Window):
         self.pad.connect("button-press-event", self.on_button)
         self.pad.connect("button-release-event", self.on_button)
         self.pad.connect("motion-notify-event", lambda _, e: log("motion", x=round(e.x), y=round(e.y), state=int(e.state)))
-        self.pad.connect("scroll-event", lambda _, e: log("scroll", name=e.direction.value_nick, state=int(e.state)))
+        self.pad.connect("scroll-event", self.on_scroll)
 
         notes = Gtk.TextView(wrap_mode=Gtk.WrapMode.CHAR)
         notes.get_accessible().set_name("notes")
@@ -86,6 +86,13 @@ class Receiver(Gtk.Window):
         if kind == "button_down":
             self.flip()
 
+    def on_scroll(self, _, event):
+        name = event.direction.value_nick
+        # GTK 3's Wayland back end takes a notch to the right for one to the left, from any mouse.
+        if "Wayland" in self.get_display().__gtype__.name:
+            name = {"left": "right", "right": "left"}.get(name, name)
+        log("scroll", name=name, state=int(event.state))
+
     def on_key(self, _, event, kind):
         name = Gdk.keyval_name(event.keyval)
         log(kind, name=name, code=event.hardware_keycode, state=int(event.state))
@@ -119,7 +126,10 @@ class Receiver(Gtk.Window):
             item.connect("activate", lambda _, name=label: log("activated", name=name))
             self.menu.append(item)
         self.menu.show_all()
-        self.menu.popup_at_widget(self.pad, Gdk.Gravity.NORTH_WEST, Gdk.Gravity.NORTH_WEST, None)
+        # popup_at_widget would count the title bar twice where GTK draws that itself.
+        corner = Gdk.Rectangle()
+        corner.width = corner.height = 1
+        self.menu.popup_at_rect(self.pad.get_window(), corner, Gdk.Gravity.NORTH_WEST, Gdk.Gravity.NORTH_WEST, None)
 
 
 Gtk.Settings.get_default().props.gtk_cursor_blink = False
