@@ -98,7 +98,7 @@ func (p *page) hide() (comeBack func()) {
 	p.await("the page is hidden", "document.hidden")
 	return func() {
 		p.t.Helper()
-		_, err := chromedp.CallBrowser(p.ctx, target.CloseTarget, target.CloseTargetParams{TargetID: other.TargetID})
+		_, err := chromedp.CallBrowser(p.ctx, target.CloseTarget, target.CloseTargetParams(other))
 		rig.Must(p.t, err)
 		p.await("the page is in view", "!document.hidden")
 	}

@@ -136,7 +136,7 @@ func TestByKeyboardAlone(t *testing.T) {
 	p.press("rec")
 	use("#try-start")
 	p.awaitText("#session-state", "Active")
-	id := strings.TrimPrefix(evaluate[string](p, "location.hash"), "#sessions/")
+	id := d.Call("GET", "/api/computer", nil).Sessions[0].SessionID
 
 	use("#renew")
 	p.awaitText("#notices", "Renewed")
