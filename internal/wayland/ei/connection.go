@@ -105,7 +105,7 @@ func (s *Sender) Server() proc.Identity { return s.server }
 func (s *Sender) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.end(net.ErrClosed)
+	_ = s.end(net.ErrClosed)
 	return nil
 }
 
