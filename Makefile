@@ -9,7 +9,7 @@ INSTALL_NEEDS := $(if $(shell command -v apt-get),$(if $(DESTDIR),packages-build
 
 # Packages must be in place before the build that needs their C compiler.
 .NOTPARALLEL:
-.PHONY: build run test lint bench chaos install uninstall package test-package
+.PHONY: build run test lint bench chaos install uninstall package test-package qualify
 
 build:
 	$(GO) build -ldflags '-X main.version=$(VERSION)' -o '$(BIN)/odin-computerd' ./cmd/odin-computerd
@@ -42,6 +42,9 @@ package: $(if $(INSTALL_NEEDS),packages-build) build
 
 test-package: packages-clean-root build
 	test/packaging/clean-root/run '$(BIN)'
+
+qualify: packages-qualify
+	lab/qualify '$(DIST)/qualification' $(SUITES)
 
 packages-%:
 	@scripts/install-packages $*
