@@ -162,7 +162,7 @@ export class Scene {
       frame: plain(frame),
       ...(wayland ? { buffer: plain(window.get_buffer_rect()) } : { content: plain(window.frame_rect_to_client_rect(frame)) }),
       title: clipped(window.get_title()),
-      class: clipped(window.get_wm_class()),
+      class: clipped(window.get_wm_class() || window.find_root_ancestor().get_wm_class()),
       pid: window.get_pid(),
     };
   }

@@ -89,7 +89,7 @@ func (m *Manager) status(ctx context.Context, s *session, waitS int) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if s.EndReason == reasonDenied || s.EndReason == reasonUnanswered {
+	if s.failure == nil && (s.EndReason == reasonDenied || s.EndReason == reasonUnanswered) {
 		return m.checkLive(s)
 	}
 	return s.failure

@@ -55,9 +55,10 @@ func TestWhatIsNoApplicationsIsReserved(t *testing.T) {
 	r := report{Stack: []surface{
 		{ID: 1, Kind: "shell", Frame: frame}, {ID: 2, Kind: "of a later shell", Frame: frame, PID: 7},
 		{ID: 3, Kind: "dialog", Frame: frame, PID: 8}, {ID: 4, Kind: "dialog", Frame: frame, PID: 9},
+		{ID: 5, Kind: "normal", Frame: frame, PID: 9, Class: "xdg-desktop-portal-gnome"}, {ID: 6, Kind: "normal", Frame: frame, PID: 8, Class: "org.gnome.Nautilus"},
 	}}
-	for _, window := range r.state(func(s surface) bool { return s.PID == 8 }).Stack {
-		if reserved := window.Kind == desktop.Reserved && window.PID == 0; reserved != (window.ID != 4) {
+	for _, window := range r.state(8).Stack {
+		if reserved := window.Kind == desktop.Reserved && window.PID == 0; reserved != (window.ID != 4 && window.ID != 6) {
 			t.Errorf("got %+v", window)
 		}
 	}
@@ -66,7 +67,7 @@ func TestWhatIsNoApplicationsIsReserved(t *testing.T) {
 func TestLockKeysAreNotPressedKeys(t *testing.T) {
 	const button1 = 1 << 8
 	for modifiers, pressed := range map[uint32]bool{0: false, uint32(keymap.Lock | keymap.Mod2): false, uint32(keymap.Shift | keymap.Lock): true, button1: true} {
-		state := report{Modifiers: modifiers}.state(nil)
+		state := report{Modifiers: modifiers}.state(1)
 		if state.Pressed != pressed || state.Locks.Locked != keymap.Mods(modifiers)&^keymap.Shift {
 			t.Errorf("%#x: got %+v", modifiers, state)
 		}
@@ -75,7 +76,7 @@ func TestLockKeysAreNotPressedKeys(t *testing.T) {
 
 func TestTheLockScreenBlocksInput(t *testing.T) {
 	r, err := parseReport(`{"format": 1, "monitors": [{"x": 0, "y": 0, "width": 8, "height": 8}], "locked": true, "blanked": true}`)
-	if state := r.state(nil); err != nil || state.Blocker != fault.ScreenLocked || len(state.Outputs) != 1 {
+	if state := r.state(1); err != nil || state.Blocker != fault.ScreenLocked || len(state.Outputs) != 1 {
 		t.Errorf("got %+v, %v", state, err)
 	}
 }

@@ -61,8 +61,8 @@ func parseReport(text string) (report, error) {
 	return r, nil
 }
 
-// state leaves Foreign to the caller. asksConsent picks out the portal's windows.
-func (r report) state(asksConsent func(surface) bool) wayland.State {
+// state leaves Foreign to the caller.
+func (r report) state(compositor int) wayland.State {
 	state := wayland.State{
 		Focus: r.Focus, Opening: r.Opening, Pointer: r.Pointer,
 		Locks: keymap.Locks{Locked: keymap.Mods(r.Modifiers) & capsAndNumLock, Group: r.Group},
@@ -74,11 +74,11 @@ func (r report) state(asksConsent func(surface) bool) wayland.State {
 	}
 	for _, s := range r.Stack {
 		if !s.Frame.Empty() {
-			state.Stack = append(state.Stack, s.window(asksConsent(s)))
+			state.Stack = append(state.Stack, s.window(compositor))
 		}
 	}
 	for _, s := range r.Hidden {
-		state.Hidden = append(state.Hidden, s.window(asksConsent(s)))
+		state.Hidden = append(state.Hidden, s.window(compositor))
 	}
 	switch {
 	case r.Locked:
@@ -89,10 +89,17 @@ func (r report) state(asksConsent func(surface) bool) wayland.State {
 	return state
 }
 
-func (s surface) window(asksConsent bool) desktop.Window {
+// isTheDesktops picks out the portal's dialogs. The shell makes that program's
+// connection for it, so its windows have the shell's process, as do those of the
+// file manager and of other extensions' helpers. A false class can only cost a window its input.
+func (s surface) isTheDesktops(compositor int) bool {
+	return s.Class == "xdg-desktop-portal-gnome" || s.PID == compositor && s.Class != "org.gnome.Nautilus"
+}
+
+func (s surface) window(compositor int) desktop.Window {
 	window := desktop.Window{ID: uint64(s.ID), Surface: s.ID, Kind: desktop.Reserved, Bounds: s.Frame, Outer: s.Frame}
 	kind, ofApplication := kinds[s.Kind]
-	if !ofApplication || asksConsent {
+	if !ofApplication || s.isTheDesktops(compositor) {
 		return window
 	}
 	window.Kind, window.Title, window.Class, window.PID, window.Buffer = kind, s.Title, s.Class, s.PID, s.Buffer

@@ -23,9 +23,6 @@ const (
 	extensionUUID = "scope@odin-computerd"
 	extensionName = "org.gnome.Shell.Extensions.OdinComputerd"
 	extensionPath = "/org/gnome/Shell/Extensions/OdinComputerd"
-
-	// Its owner draws the dialogs that grant the screen and input.
-	gnomePortalName = "org.freedesktop.impl.portal.desktop.gnome"
 )
 
 // Scope implements wayland.Scope by asking the extension.
@@ -35,10 +32,9 @@ type Scope struct {
 	pid   int
 	lost  chan struct{}
 
-	mu       sync.Mutex // held across a survey, so that reports are tallied in order
-	latest   report
-	tally    tally
-	ofPortal map[desktop.Surface]bool // for each window of the latest report
+	mu     sync.Mutex // held across a survey, so that reports are tallied in order
+	latest report
+	tally  tally
 }
 
 // Open finds the extension, and admits it only on the shell's own connection.
@@ -134,40 +130,10 @@ func (s *Scope) Survey() (wayland.State, error) {
 	if err != nil {
 		return wayland.State{}, err
 	}
-	if err := s.findPortalWindows(r); err != nil {
-		return wayland.State{}, fault.New(fault.DesktopLost, "the session bus does not name the portal's process: %v", err)
-	}
 	s.latest = r
-	state := r.state(func(window surface) bool { return s.ofPortal[window.ID] })
+	state := r.state(s.pid)
 	state.Foreign = s.tally.foreign(r)
 	return state, nil
-}
-
-// findPortalWindows asks the bus only when a window is new, since the portal may have been restarted for it.
-func (s *Scope) findPortalWindows(r report) error {
-	portal := sync.OnceValues(func() (int, error) {
-		owner, err := s.conn.Owner(gnomePortalName)
-		if err != nil || owner == "" {
-			return 0, err
-		}
-		return s.conn.PID(owner)
-	})
-	ofPortal := map[desktop.Surface]bool{}
-	for _, windows := range [][]surface{r.Stack, r.Hidden} {
-		for _, window := range windows {
-			verdict, known := s.ofPortal[window.ID]
-			if !known && window.PID != 0 {
-				pid, err := portal()
-				if err != nil {
-					return err
-				}
-				verdict = window.PID == pid
-			}
-			ofPortal[window.ID] = verdict
-		}
-	}
-	s.ofPortal = ofPortal
-	return nil
 }
 
 // ExpectDevices implements portal.Expecter.
