@@ -73,9 +73,11 @@ const (
 	floating
 	maximised
 	overMaximised
+	pinned
 	topLayer
 	fullscreen
 	overFullscreen
+	pinnedOverFullscreen
 	overlay
 )
 
@@ -172,6 +174,9 @@ func (r *report) window(i int) desktop.Window {
 }
 
 func (r *report) rank(c client) rank {
+	if i := slices.IndexFunc(r.monitors, func(m monitor) bool { return m.ID == c.Monitor }); c.Pinned && i >= 0 {
+		c.Workspace.ID = r.monitors[i].front()
+	}
 	shown := slices.ContainsFunc(r.monitors, func(m monitor) bool { return m.front() == c.Workspace.ID })
 	covering := 0
 	for _, other := range r.clients {
@@ -179,19 +184,23 @@ func (r *report) rank(c client) rank {
 			covering = max(covering, other.Fullscreen)
 		}
 	}
-	over := c.Pinned || c.Floating && (c.OverFullscreen == nil || *c.OverFullscreen)
+	over := c.Floating && (c.OverFullscreen == nil || *c.OverFullscreen)
 	switch {
-	case c.Hidden || !shown && !c.Pinned || c.AcceptsInput != nil && !*c.AcceptsInput:
+	case c.Hidden || !shown || c.AcceptsInput != nil && !*c.AcceptsInput:
 		return hidden
 	case c.Fullscreen&fullscreenMode != 0:
 		return fullscreen
 	case c.Fullscreen != 0:
 		return maximised
+	case c.Pinned && covering&fullscreenMode != 0:
+		return pinnedOverFullscreen
+	case c.Pinned:
+		return pinned
 	case covering != 0 && !over:
 		return hidden
 	case covering&fullscreenMode != 0:
 		return overFullscreen
-	case covering != 0 || c.Pinned:
+	case covering != 0:
 		return overMaximised
 	case c.Floating:
 		return floating
