@@ -2,6 +2,8 @@ package wayland
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"odin-computerd/internal/proc"
@@ -62,9 +64,22 @@ func (s survey) focusedPID() int {
 	return window.PID
 }
 
-func (d *Desktop) roundTrip() error {
-	_, err := d.parts.Scope.Survey()
-	return err
+var errRelaying = errors.New("input may be waiting in Xwayland")
+
+// roundTripFor fails, for an X11 application, while Xwayland works. The application
+// sleeps then with keys still to come, which it would read by whatever keymap follows them.
+func (d *Desktop) roundTripFor(s survey) func() error {
+	var relays []int
+	if window, found := s.scene().Focused(); found && window.Buffer.Empty() {
+		relays = proc.Named("Xwayland")
+	}
+	return func() error {
+		if slices.ContainsFunc(relays, proc.FamilyRuns) {
+			return errRelaying
+		}
+		_, err := d.parts.Scope.Survey()
+		return err
+	}
 }
 
 func (d *Desktop) drain(ctx context.Context) (survey, bool) {
@@ -78,7 +93,7 @@ func (d *Desktop) drain(ctx context.Context) (survey, bool) {
 		if err != nil {
 			return s, false
 		}
-		if proc.AwaitReading(ctx, s.focusedPID(), busyPatience, d.roundTrip) {
+		if proc.AwaitReading(ctx, s.focusedPID(), busyPatience, d.roundTripFor(s)) {
 			return s, true
 		}
 	}
