@@ -62,7 +62,7 @@ func openWayland(ctx context.Context, setup wire.Setup, describe desktop.Describ
 		return worker.Backend{}, err
 	}
 	d := wayland.New(parts)
-	opened := worker.Backend{Desktop: d, Lookout: d, Handover: parts.Handover, Accessibility: atspi.New(func() string { return "" })}
+	opened := worker.Backend{Desktop: d, Lookout: d, Handover: parts.Handover, Accessibility: atspi.New(func() string { return atspi.AddressOn(setup.Bus) })}
 	opened.Activator, _ = parts.Scope.(desktop.Activator)
 	opened.Binder, _ = parts.Devices.(desktop.Binder)
 	return opened, nil

@@ -47,6 +47,20 @@ func dial(ctx context.Context, address string) (*bus, error) {
 	return b, nil
 }
 
+// AddressOn returns the address of the accessibility bus that belongs to a
+// session bus, or "" if none runs. It starts none: no application would be on it.
+func AddressOn(sessionBus string) (address string) {
+	ctx, cancel := context.WithTimeout(context.Background(), defaultPatience)
+	defer cancel()
+	b, err := dial(ctx, sessionBus)
+	if err != nil {
+		return ""
+	}
+	defer b.close()
+	_ = peer{b, "org.a11y.Bus"}.call(ctx, "/org/a11y/bus", "org.a11y.Bus.GetAddress").into(&address) // a failure leaves it empty
+	return address
+}
+
 // close shuts the socket first, since godbus waits for writers.
 func (b *bus) close() {
 	b.socket.Close()

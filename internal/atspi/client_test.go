@@ -50,28 +50,32 @@ func TestClientFollowsTheBus(t *testing.T) {
 	r := newRig(t)
 	address := ""
 	client := newClient(t, func() string { return address })
+	var window desktop.Window
 	serve := func(name string) (*program, desktop.Node) {
 		daemon, full := r.startBus(name)
 		address, _, _ = strings.Cut(full, ",") // without the guid, a restarted bus has the same address
 		app, frame := startFakeApp(t, address)
 		app.add(frame, &fakeNode{role: "push button", name: "button"})
-		return daemon, list(t, client, app.window).get("button").Node
+		window = app.window
+		return daemon, list(t, client, window).get("button").Node
 	}
 	_, first := serve("one")
 	daemon, second := serve("two")
-	same(t, "a node of the former bus", located(first.Locate(t.Context())), "target_changed")
+	same(t, "a node of the former bus", located(first.Locate(t.Context(), window)), "target_changed")
 
 	client.bus.close()
-	same(t, "a node after reconnecting", located(second.Locate(t.Context())), "true")
+	same(t, "a node after reconnecting", located(second.Locate(t.Context(), window)), "true")
 
 	check(t, syscall.Kill(daemon.pid, syscall.SIGKILL))
 	eventually(t, "the bus to die", func() bool { return !client.bus.conn.Connected() })
 	_, third := serve("two")
-	same(t, "a namesake on the restarted bus", located(second.Locate(t.Context())), "target_changed")
+	same(t, "a namesake on the restarted bus", located(second.Locate(t.Context(), window)), "target_changed")
 
 	var group sync.WaitGroup
 	for i := range 8 {
-		group.Go(func() { same(t, fmt.Sprint("concurrent call ", i), located(third.Locate(t.Context())), "true") })
+		group.Go(func() {
+			same(t, fmt.Sprint("concurrent call ", i), located(third.Locate(t.Context(), window)), "true")
+		})
 	}
 	group.Wait()
 	client.Close()

@@ -89,7 +89,7 @@ func TestStoppedApplicationCostsOnlyItsOwnCalls(t *testing.T) {
 		_, err := r.client.FocusedField(t.Context(), window)
 		return fault.Is(err, fault.AppUnresponsive)
 	})
-	same(t, "Locate", located(field.Locate(t.Context())), "app_unresponsive")
+	same(t, "Locate", located(field.Locate(t.Context(), window)), "app_unresponsive")
 	_, err := field.Replace(t.Context(), "late")
 	same(t, "Replace", outcome(false, err), "app_unresponsive")
 	same(t, "an unsent edit is uncertain", errors.Is(err, desktop.ErrEditUncertain), false)

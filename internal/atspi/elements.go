@@ -30,6 +30,9 @@ func (c *Client) Elements(ctx context.Context, window desktop.Window) ([]desktop
 	walking, stop := context.WithTimeout(ctx, c.patience*3/4)
 	defer stop()
 	widgets, walkProblem := v.explore(walking)
+	if v.relative && slices.ContainsFunc(widgets, (*widget).inMenu) {
+		widgets, walkProblem = slices.DeleteFunc(widgets, (*widget).inMenu), cmp.Or(walkProblem, error(errMenu))
+	}
 	widgets = slices.DeleteFunc(widgets, func(w *widget) bool { return w == v.top || v.visible(w).Empty() })
 	widgets, crowded := keepFirst(widgets, maxDescribed)
 	described, describeProblem := v.describeAll(ctx, widgets)

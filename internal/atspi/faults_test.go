@@ -39,7 +39,7 @@ func TestCyclesAndNonvisualNodesAreNoError(t *testing.T) {
 	l := list(t, client, app.window)
 	same(t, "reason", l.reason, "")
 	same(t, "elements", len(l.elements), 1)
-	same(t, "Locate", located(l.get("inside").Node.Locate(t.Context())), "true")
+	same(t, "Locate", located(l.get("inside").Node.Locate(t.Context(), app.window)), "true")
 }
 
 func TestGapsHaveReasons(t *testing.T) {

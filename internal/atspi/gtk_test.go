@@ -34,7 +34,7 @@ func TestClicksAtBoundsHitTheWidget(t *testing.T) {
 				same(t, "the item is beyond the window", window.Bounds.Covers(item.Bounds), false)
 				r.click(item)
 				form.awaitClick("Item 27")
-				same(t, "an item of a closed menu", located(item.Node.Locate(t.Context())), "target_changed")
+				same(t, "an item of a closed menu", located(item.Node.Locate(t.Context(), r.window(form))), "target_changed")
 
 				r.clickAt(target.Center(), 3)
 				r.click(r.await(form, "Paste").get("Paste"))
@@ -102,7 +102,7 @@ func TestMillionRowsGiveThoseInSight(t *testing.T) {
 	})
 	same(t, "reason", l.reason, "")
 	same(t, "a few dozen elements", len(l.elements) > 20 && len(l.elements) < 50, true)
-	same(t, "a row that scrolled away", located(top.Node.Locate(t.Context())), "target_changed")
+	same(t, "a row that scrolled away", located(top.Node.Locate(t.Context(), r.window(form))), "target_changed")
 
 	cell, _ := l.find(func(e desktop.Element) bool { return e.Role == "table cell" })
 	same(t, "the first row's part under the header", cell.Bounds.Intersect(l.get("Left").Bounds).Empty(), true)
@@ -111,7 +111,7 @@ func TestMillionRowsGiveThoseInSight(t *testing.T) {
 
 	form.ask("widgets['store'].set_value(widgets['store'].get_iter(700000), 0, 7)")
 	r.await(form, "7")
-	same(t, "a row with other data", located(l.get("700000").Node.Locate(t.Context())), "target_changed")
+	same(t, "a row with other data", located(l.get("700000").Node.Locate(t.Context(), r.window(form))), "target_changed")
 }
 
 func TestVeryManySiblingsGiveThoseInSight(t *testing.T) {
@@ -140,7 +140,7 @@ func TestHandlesRefuseAnotherWidget(t *testing.T) {
 
 	form.ask("main.move(300, 200), main.set_title('Another'), widgets['label'].set_text('Town')")
 	r.awaitListing(form, "the window to move", func(now listing) bool {
-		area, err := l.get("Target").Node.Locate(t.Context())
+		area, err := l.get("Target").Node.Locate(t.Context(), r.window(form))
 		check(t, err)
 		return area != l.get("Target").Bounds && now.has("Target") && area == now.get("Target").Bounds
 	})
@@ -157,9 +157,9 @@ func TestHandlesRefuseAnotherWidget(t *testing.T) {
 		"Row 0":  "scroll('list', 0.5, 0)",
 	} {
 		node := l.get(name).Node
-		same(t, name+" before", located(node.Locate(t.Context())), "true")
+		same(t, name+" before", located(node.Locate(t.Context(), r.window(form))), "true")
 		form.ask("%s", change)
-		eventually(t, "the refusal of "+name, func() bool { return located(node.Locate(t.Context())) == "target_changed" })
+		eventually(t, "the refusal of "+name, func() bool { return located(node.Locate(t.Context(), r.window(form))) == "target_changed" })
 	}
 	moved := l.get("name").Node
 	same(t, "Replace", outcome(moved.Replace(t.Context(), "x")), "target_changed")
@@ -167,7 +167,8 @@ func TestHandlesRefuseAnotherWidget(t *testing.T) {
 	same(t, "Holds", outcome(moved.Holds(t.Context(), "")), "target_changed")
 	same(t, "the moved field", form.ask("text('name')"), "")
 
+	window := r.window(form)
 	form.ask("Gtk.main_quit()")
 	r.await(r.startForm("plain"), "Target")
-	same(t, "a field of an ended process", located(l.get("fixed").Node.Locate(t.Context())), "target_changed")
+	same(t, "a field of an ended process", located(l.get("fixed").Node.Locate(t.Context(), window)), "target_changed")
 }

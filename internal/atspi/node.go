@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/geom"
 )
 
@@ -83,10 +84,13 @@ func (n *node) reopen(ctx context.Context) (*view, error) {
 }
 
 // Locate implements desktop.Node.
-func (n *node) Locate(ctx context.Context) (geom.Rect, error) {
+func (n *node) Locate(ctx context.Context, window desktop.Window) (geom.Rect, error) {
 	ctx, cancel := context.WithTimeout(ctx, n.client.patience)
 	defer cancel()
 	now, err := n.verify(ctx)
+	if err == nil {
+		err = now.follow(ctx, window)
+	}
 	if err != nil {
 		return geom.Rect{}, err
 	}
@@ -95,6 +99,25 @@ func (n *node) Locate(ctx context.Context) (geom.Rect, error) {
 		return area, errOutOfSight
 	}
 	return area, nil
+}
+
+// follow places a verified node anew, since its extents do not show that its window
+// has another frame or scale, nor on Wayland that it has moved.
+func (n *node) follow(ctx context.Context, window desktop.Window) error {
+	var line []*widget
+	for w := n.widget; w != nil; w = w.above {
+		line = append(line, w)
+	}
+	slices.Reverse(line)
+	n.view.top = line[0]
+	fits, err := n.view.place(ctx, line[0], window)
+	if err == nil && !fits {
+		return errChanged
+	}
+	for i, w := range line[1:] {
+		n.view.attach(w, line[i])
+	}
+	return err
 }
 
 // Holds implements desktop.Node.

@@ -26,14 +26,15 @@ func unsupported(message, remedy string) *fault.Error {
 // Why there is nothing to list.
 var (
 	errClosed         = unsupported("accessibility has been shut down", "Start a new session.")
-	errNoBus          = unsupported("this desktop has no accessibility bus", startBus)
+	errNoBus          = unsupported("this desktop has no accessibility bus", startBus+" On Wayland, the operator must also set computer.wayland_bus_address.")
 	errBusNotLocal    = unsupported("the desktop's accessibility bus is not a Unix socket", startBus)
 	errBusUnreachable = unsupported("the desktop's accessibility bus does not answer, or refuses this user", startBus)
 	errNoProcess      = unsupported("the window's process is unknown, so it cannot be found on the accessibility bus", usePicture)
 	errNotOnBus       = unsupported("the application is not on the accessibility bus", usePicture+
 		" For elements, it must be restarted: GTK without NO_AT_BRIDGE=1, Qt with QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1,"+
 		" Chromium and Electron with ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility. Other toolkits may have none.")
-	errGTK4      = unsupported("the application uses GTK 4, whose widgets are not read", usePicture)
+	errGTK4      = unsupported("the application uses GTK 4, which does not tell a password from other text, so its widgets are not read", usePicture)
+	errUnplaced  = unsupported("on Wayland, only the widgets of GTK 3 and Qt can be placed", usePicture+" Through Xwayland, other toolkits know their place.")
 	errNoWindow  = unsupported("the application has no accessible window of this place and size", "Observe again if it has just opened or moved. Otherwise use the picture's coordinates.")
 	errAmbiguous = unsupported("several of the application's windows share this place and title", "Focus or move this one, and observe again.")
 	errNothing   = unsupported("the window shows no accessible widget", usePicture+" Chromium and Electron show theirs when started with --force-renderer-accessibility.")
@@ -46,6 +47,7 @@ var (
 	errOutOfTime = unsupported("the list is incomplete: the application is too large or too slow to be read in time", "Observe again, or use the picture's coordinates.")
 	errTooLarge  = unsupported("the list is incomplete: the window's tree is too large", showLess)
 	errTooMany   = unsupported(fmt.Sprintf("the list is cut at %d elements: the window's tree is too large", maxElements), showLess)
+	errMenu      = unsupported("the list is incomplete: a Wayland application does not know where its open menu is", "For the menu, use the picture's coordinates or the arrow keys.")
 	errForeign   = unsupported("the list is incomplete: another process draws a part of the window", "Use the picture's coordinates for that part.")
 )
 

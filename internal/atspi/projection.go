@@ -39,10 +39,15 @@ func project(extents geom.Rect, window desktop.Window) (p projection, fits bool)
 	if fits && p.inPlace() {
 		p.dx, p.dy = 0, 0 // only the rounding of the frame's corner
 	}
-	outer, inner := p.pixels(extents), window.Bounds
+	return p.around(extents, window.Bounds), fits
+}
+
+// around notes where the application's own area lies in a top-level node of those extents.
+func (p projection) around(extents, inner geom.Rect) projection {
+	outer := p.pixels(extents)
 	p.left, p.top = inner.X-outer.X, inner.Y-outer.Y
 	p.right, p.bottom = outer.Width-inner.Width-p.left, outer.Height-inner.Height-p.top
-	return p, fits
+	return p
 }
 
 // slack is how many pixels rounding can move two edges by.

@@ -24,8 +24,10 @@ type view struct {
 	peer
 	pid     int
 	toolkit string
-	top     *widget
-	popups  []*widget
+	// relative says that extents count from each surface's own corner, as a Wayland client's do.
+	relative bool
+	top      *widget
+	popups   []*widget
 }
 
 func (c *Client) open(ctx context.Context, window desktop.Window) (*view, error) {
@@ -74,16 +76,19 @@ func (p peer) findWindow(ctx context.Context, window desktop.Window) (*view, err
 	if err := cmp.Or(countReply.into(&count), optional(toolkitReply.into(&toolkit))); err != nil {
 		return nil, err
 	}
-	if toolkit == gtk4 {
-		// It gives a masked entry the role of plain text, and no place on the screen.
+	v := &view{peer: p, pid: window.PID, toolkit: toolkit, relative: !window.Buffer.Empty()}
+	switch {
+	case toolkit == gtk4:
+		// It gives a masked entry the role of plain text, and hands out what is behind the mask.
 		return nil, errGTK4
+	case v.relative && toolkit != gtk3 && toolkit != qt:
+		return nil, errUnplaced
 	}
 	tops, err := p.readTopLevels(ctx, count)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{peer: p, pid: window.PID, toolkit: toolkit}
-	if v.top, err = match(tops, window); err != nil {
+	if v.top, err = v.match(ctx, tops, window); err != nil {
 		return nil, err
 	}
 	for _, top := range tops {
@@ -124,24 +129,28 @@ func present[T any](items []*T) []*T {
 
 // match picks the window's node, since AT-SPI knows no window IDs. The shape
 // must fit, and the place or the title too. Of twins, the active one is taken:
-// it is the focused window that gets listed.
-func match(tops []*widget, window desktop.Window) (*widget, error) {
+// it is the focused window that gets listed. A Wayland client knows no place, so
+// there the title or being active must do.
+func (v *view) match(ctx context.Context, tops []*widget, window desktop.Window) (*widget, error) {
 	const byActivity, byTitle, byPlace = 1, 2, 4
 	var best *widget
 	bestScore, tied := 0, false
 	for _, top := range tops {
-		var fits bool
-		if top.projection, fits = project(top.extents, window); !fits {
+		fits, err := v.place(ctx, top, window)
+		if err != nil {
+			return nil, err
+		}
+		if !fits {
 			continue
 		}
 		score := 0
-		if top.projection.inPlace() {
+		if !v.relative && top.projection.inPlace() {
 			score += byPlace
 		}
 		if top.name == window.Title {
 			score += byTitle
 		}
-		if score > 0 && top.states.any(active) {
+		if (score > 0 || v.relative) && top.states.any(active) {
 			score += byActivity
 		}
 		if score > bestScore {

@@ -37,8 +37,8 @@ type Element struct {
 // of them is another, each method fails with fault.TargetChanged. A password is
 // never read, and so never edited either: that is fault.Unsupported.
 type Node interface {
-	// Locate returns where the widget's visible part is now.
-	Locate(ctx context.Context) (geom.Rect, error)
+	// Locate returns where the widget's visible part is now, given its window as that is now.
+	Locate(ctx context.Context, window Window) (geom.Rect, error)
 	// Holds reports whether the widget's whole text is exactly that.
 	Holds(ctx context.Context, text string) (bool, error)
 	// Replace sets the whole text, and reports whether it reads back exactly.

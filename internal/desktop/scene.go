@@ -36,6 +36,8 @@ type Window struct {
 	// Buffer is set for a Wayland client, which knows no place of its own: the
 	// area that it draws, shadows included, or Bounds if the compositor does not tell.
 	Buffer geom.Rect
+	// Scale is how many pixels a Wayland compositor gives each of its logical units there.
+	Scale float64
 }
 
 // Managed reports whether the window is one that a person can switch to.

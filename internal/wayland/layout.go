@@ -89,6 +89,7 @@ func (l layout) place(windows []desktop.Window) []desktop.Window {
 		w := &placed[i]
 		home := l.home(w.Outer)
 		w.Bounds, w.Outer, w.Buffer = home.toPixels(w.Bounds), home.toPixels(w.Outer), home.toPixels(w.Buffer)
+		w.Scale = float64(home.pixels.Width) / float64(home.Logical.Width)
 	}
 	return placed
 }

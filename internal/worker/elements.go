@@ -96,14 +96,14 @@ func (r *run) locate(id string) (geom.Point, error) {
 	if err != nil {
 		return geom.Point{}, err
 	}
-	bounds, err := element.Node.Locate(r.ctx)
+	focused, _ := r.start.Focused()
+	bounds, err := element.Node.Locate(r.ctx, focused)
 	if err != nil {
 		return geom.Point{}, err
 	}
 	shown := bounds.Intersect(r.view.monitor.Bounds)
 	surface, err := r.desktop.SurfaceAt(shown.Center())
 	over, _ := r.scene.Find(surface)
-	focused, _ := r.start.Focused()
 	inMenu := isPopup(over) && over.PID == focused.PID && isMenuEntry(element.Role)
 	if err == nil && (shown.Empty() || !inMenu && !sameWindow(over, focused)) {
 		err = fault.New(fault.TargetChanged, "the element is covered, or off this monitor")

@@ -45,7 +45,10 @@ type arrangement struct {
 var wlrootsDesktops = map[string]wlrootsDesktop{}
 
 func wlrootsSettings(backend string) rig.Obj {
-	return rig.Obj{"environment": "existing_session", "platform": "wayland", "wayland_backend": backend, "wayland_display": os.Getenv("WAYLAND_DISPLAY"), "consent": "preapproved"}
+	return rig.Obj{
+		"environment": "existing_session", "platform": "wayland", "wayland_backend": backend, "consent": "preapproved",
+		"wayland_display": os.Getenv("WAYLAND_DISPLAY"), "wayland_bus_address": os.Getenv("DBUS_SESSION_BUS_ADDRESS"),
+	}
 }
 
 func inLab(t testing.TB, argv ...string) string {
