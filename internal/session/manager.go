@@ -21,6 +21,8 @@ import (
 	"odin-computerd/internal/store"
 )
 
+const unstartedKept = 16
+
 // Apps is the applications that an isolated desktop offers.
 type Apps interface {
 	Installed() []string
@@ -58,6 +60,8 @@ type Manager struct {
 	closing  bool
 	store    *store.Store        // nil until provisioned; then constant
 	sessions map[string]*session // live, quarantined, or held by an operator
+	// unstarted is the last few whose start failed. Behind a dialog, a caller asks why only later.
+	unstarted []*session
 	// inputUntil is when our own input on an existing desktop stops counting as recent.
 	inputUntil time.Time
 }
@@ -183,6 +187,9 @@ func each(sessions []*session, work func(*session)) {
 func (m *Manager) byID(id string) (*session, error) {
 	m.mu.Lock()
 	s, opened := m.sessions[id], m.store
+	if i := slices.IndexFunc(m.unstarted, func(s *session) bool { return s.ID == id }); i >= 0 {
+		s = m.unstarted[i]
+	}
 	m.mu.Unlock()
 	if s != nil {
 		return s, nil
@@ -258,6 +265,9 @@ func (m *Manager) saveAs(s *session, final action.State, entry store.Entry) erro
 	}
 	if s.State == action.Closed && s.Hold == "" && err == nil {
 		delete(m.sessions, s.ID)
+		if s.failure != nil {
+			m.unstarted = append(m.unstarted[max(0, len(m.unstarted)+1-unstartedKept):], s)
+		}
 	}
 	return err
 }

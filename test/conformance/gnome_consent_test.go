@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"image"
 	"strings"
 	"testing"
@@ -43,7 +44,7 @@ func (s *scene) awaitClosed(reason string) (status *rig.Reply) {
 func requireRemedy(t *testing.T, reply *rig.Reply, code, remedy string) {
 	t.Helper()
 	rig.Failed(t, reply, code)
-	rig.Equal(t, "the remedy "+reply.Error.Remedy+" has "+remedy, strings.Contains(reply.Error.Remedy, remedy), true)
+	rig.Equal(t, fmt.Sprintf("the remedy of %+v has %q", *reply.Error, remedy), strings.Contains(reply.Error.Remedy, remedy), true)
 }
 
 func aCancelledDialogIsADenial(t *testing.T) {
