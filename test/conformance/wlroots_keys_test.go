@@ -1,6 +1,8 @@
 package conformance
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,10 +26,11 @@ func init() {
 		s.sub("XwaylandMenu", aMenuIsAnOrdinaryTarget)
 		s.sub("XwaylandDialog", aDialogEndsTheBatch)
 	}, "sway", "hyprland")
+	onStack("Toolkits", everyToolkitReadsOurKeymap, "sway")
 }
 
-// everyScriptTypes needs more than three keymaps, so an application that reads a key by a later one fails it.
-func everyScriptTypes(t *testing.T, s *scene) {
+// manyScripts needs four keymaps, so an application that reads a key by a later one garbles it.
+func manyScripts() string {
 	var text strings.Builder
 	text.WriteString("ÀàßÿıİǅΩςЖя שלום مرحبا नमस्ते ไทย 한글 e\u0301 €→ 🙂👩\u200d💻𝔘\n")
 	for i := range rune(260) {
@@ -36,9 +39,38 @@ func everyScriptTypes(t *testing.T, s *scene) {
 			text.WriteString("aA ")
 		}
 	}
-	s.do(rig.Type(text.String()))
-	s.requireText("notes", text.String())
+	return text.String() + "\n"
+}
+
+func everyScriptTypes(t *testing.T, s *scene) {
+	s.do(rig.Type(manyScripts()))
+	s.requireText("notes", manyScripts())
 	rig.Eventually(t, "held", 0, s.held)
+}
+
+func everyToolkitReadsOurKeymap(t *testing.T) {
+	s := serve(t, nil)
+	s.start()
+	for name, command := range map[string]string{
+		"GTK4":  `exec gnome-text-editor --standalone "$0"`,
+		"Qt":    `QT_QPA_PLATFORM=wayland exec featherpad --standalone "$0"`,
+		"QtX11": `QT_QPA_PLATFORM=xcb exec featherpad --standalone "$0"`,
+		"Xlib":  `exec xterm -u8 -T "$0" -e sh -c 'stty -ixon; cat >"$0"' "$0"`,
+	} {
+		s.sub(name, func(t *testing.T, s *scene) {
+			path := filepath.Join(s.desk.Dir, name+".txt")
+			rig.Must(t, os.WriteFile(path, nil, 0o600))
+			s.desk.Spawn("sh", "-c", command, path)
+			s.awaitWindow(name + ".txt")
+			area := s.seen.Focused().Bounds
+			s.do(rig.Obj{"op": "click", "x": area.X + area.Width/2, "y": area.Y + area.Height/2}, rig.Type(manyScripts()), rig.Key("ctrl+s"))
+			// An editor may add a last newline of its own.
+			rig.Eventually(t, "the file", strings.TrimSpace(manyScripts()), func() string {
+				saved, _ := os.ReadFile(path)
+				return strings.TrimSpace(string(saved))
+			})
+		})
+	}
 }
 
 func thePersonKeepsTheirLayout(t *testing.T, s *scene) {

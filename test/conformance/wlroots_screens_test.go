@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"odin-computerd/test/rig"
 )
@@ -26,6 +27,7 @@ func init() {
 		s.sub("Hidden", aHiddenWindowIsNotListed)
 		s.sub("Layers", barsAndLaunchersGetNoInput)
 		s.sub("Lock", aLockGetsNoInput)
+		s.sub("Settled", aChangeBetweenCallsIsNotTakenForAnimation)
 		s.sub("Idle", anIdleSessionCopiesNoFrames)
 	}, "sway", "hyprland")
 }
@@ -59,9 +61,9 @@ func (s *scene) awaitSize(width, height int) {
 func everyTransformIsUpright(t *testing.T, s *scene) {
 	desktop := wlrootsDesktops[stackName]
 	defer desktop.order(t, desktop.setMonitor(desktop.firstMonitor, 1, 0))
+	size := [2]int{s.seen.Width, s.seen.Height}
 	for transform := range 8 {
-		desktop.order(t, desktop.setMonitor(desktop.firstMonitor, []float64{1.25, 1, 1.6}[transform%3], transform))
-		size := [2]int{1280, 800}
+		desktop.order(t, desktop.setMonitor(desktop.firstMonitor, []float64{1.25, 1, 1.25}[transform%3], transform))
 		s.awaitSize(size[transform%2], size[1-transform%2])
 		s.requireNextClick("Transforms", 30+10*transform, 40)
 		if transform%3 == 1 { // grim resamples at a fractional scale
@@ -102,7 +104,7 @@ func aSecondMonitorHasItsOwnScale(t *testing.T) {
 		desktop.order(t, command)
 	}
 	defer desktop.order(t, desktop.removeMonitor)
-	rig.Eventually(t, "the second monitor is up", true, func() bool { return strings.Contains(inLab(t, "wayland-info"), "logical_width: 512") })
+	rig.Eventually(t, "the second monitor is up", true, func() bool { return strings.Contains(inLab(t, "wayland-info"), "logical_width: 400") })
 	desktop.order(t, desktop.focusMonitor+desktop.firstMonitor)
 	s := attach(t)
 	first := s.receiver
@@ -110,7 +112,7 @@ func aSecondMonitorHasItsOwnScale(t *testing.T) {
 	s.receiver = s.desk.OpenReceiver("Second")
 	s.Observe(rig.Obj{"source_id": desktop.secondMonitor})
 	s.requireNextClick("Second", 150, 60)
-	rig.Equal(t, "the source", fmt.Sprint(s.seen.SourceID, " ", s.seen.Width, "×", s.seen.Height), desktop.secondMonitor+" 1024×768")
+	rig.Equal(t, "the source", fmt.Sprint(s.seen.SourceID, " ", s.seen.Width, "×", s.seen.Height), desktop.secondMonitor+" 800×600")
 
 	desktop.order(t, fmt.Sprintf(desktop.powerOff, desktop.secondMonitor))
 	rig.Refused(t, s.Act(s.awaitBlocker("display_asleep"), rig.Type("x")), "display_asleep")
@@ -166,7 +168,7 @@ func aHiddenWindowIsNotListed(t *testing.T, s *scene) {
 func barsAndLaunchersGetNoInput(t *testing.T, s *scene) {
 	removeBar := showLayer(t, true)
 	rig.Eventually(t, "the window has made room", true, func() bool { s.awaitPad("Layers"); return s.pad.Min.Y >= 60 })
-	rig.Refused(t, s.Act(s.seen, rig.Obj{"op": "click", "x": 640, "y": 30}), "reserved_for_user")
+	rig.Refused(t, s.Act(s.seen, rig.Obj{"op": "click", "x": s.seen.Width / 2, "y": 30}), "reserved_for_user")
 	s.requireNextClick("Layers", 20, 2)
 	removeBar()
 	rig.Eventually(t, "the window has the room back", true, func() bool { s.awaitPad("Layers"); return s.pad.Min.Y < 60 })
@@ -200,6 +202,22 @@ func aLockGetsNoInput(t *testing.T, s *scene) {
 	}
 	s.do(rig.Type("y"))
 	s.requireText("notes", "y")
+}
+
+func aChangeBetweenCallsIsNotTakenForAnimation(t *testing.T, s *scene) {
+	typed := ""
+	rig.Eventually(t, "the first observation after the person's typing is settled", true, func() bool {
+		for range 2 {
+			wlrootsDesktops[stackName].pressY(t)
+			typed += "y"
+			s.requireText("notes", typed)
+			time.Sleep(300 * time.Millisecond) // so that the first change ends the watch, and the second goes unseen
+		}
+		return s.Observe().Settled
+	})
+	s.seen = s.Observe()
+	s.do(rig.Key(rig.Animates))
+	rig.Eventually(t, "an observation of an animation is settled", false, func() bool { return s.Observe().Settled })
 }
 
 func anIdleSessionCopiesNoFrames(t *testing.T, s *scene) {

@@ -39,10 +39,11 @@ type Frames struct {
 	shm     *wl.Shm
 	manager *wl.ScreencopyManager
 
-	served    wl.Served // its lock guards the next three
+	served    wl.Served // its lock guards the next four
 	outputs   map[uint32]*output
 	followers int
 	drawnAt   time.Time
+	presumed  bool // drawnAt is only when a change was found
 
 	lending sync.Mutex
 	picture []byte
@@ -183,42 +184,4 @@ func (f *Frames) refresh(name string) error {
 		}
 		time.Sleep(retryInterval)
 	}
-}
-
-// Follow implements wayland.Frames.
-func (f *Frames) Follow() (stop func()) {
-	f.served.Lock()
-	defer f.served.Unlock()
-	f.followers++
-	f.watch()
-	return sync.OnceFunc(func() {
-		f.served.Lock()
-		defer f.served.Unlock()
-		f.followers--
-	})
-}
-
-// LastDrawn implements wayland.Frames.
-func (f *Frames) LastDrawn() time.Time {
-	f.served.Lock()
-	defer f.served.Unlock()
-	if f.followers > 0 && f.watch() {
-		return time.Now()
-	}
-	return f.drawnAt
-}
-
-// watch has a request wait on every output, and reports whether any has yet to catch up.
-func (f *Frames) watch() (behind bool) {
-	for _, o := range f.outputs {
-		if f.options.Asleep(o.name) {
-			continue
-		}
-		if o.pending == nil && time.Since(o.failedAt) > retryInterval {
-			o.ask(true)
-		}
-		behind = behind || o.pending != nil && (o.pending.forced || o.pending.queuedAt.IsZero())
-	}
-	_ = f.conn.Flush() // a failure closes Lost
-	return behind
 }

@@ -116,7 +116,7 @@ func (o *output) take() {
 	o.newest, o.spare = o.spare, o.newest
 	o.finish(nil)
 	if !same {
-		o.frames.drawnAt = time.Now()
+		o.frames.noteDrawn(forced)
 	}
 	// While nobody follows, the first change is the last that costs a copy.
 	if o.frames.followers > 0 || forced || same && o.frames.options.KeepsDamage {
