@@ -1,11 +1,11 @@
 // What is on the stage, from the top down, and where keys go.
 
-import Clutter from "gi://Clutter";
 import GLib from "gi://GLib";
 import Meta from "gi://Meta";
 import St from "gi://St";
 import * as Main from "resource:///org/gnome/shell/ui/main.js";
 
+/** @import Clutter from "gi://Clutter" */
 /** @typedef {{x: number, y: number, width: number, height: number}} Rect */
 
 /**
@@ -22,6 +22,7 @@ import * as Main from "resource:///org/gnome/shell/ui/main.js";
  */
 
 const MAX_TEXT = 512;
+const TALLEST_TOOLTIP = 80;
 /** A window that has not drawn for this many microseconds is no longer being opened. */
 const OPENING_TIME = 5_000_000;
 
@@ -66,14 +67,12 @@ function* fromTheTop(parent) {
 }
 
 /**
- * A Wayland tooltip is a popup like any menu, except that the pointer passes through it.
- * @param {Meta.Window} window
- * @param {Clutter.Actor[]} downToIt The actors above the window, and its own.
+ * Wayland has one role for tooltips and menus. A menu grabs, or else is tall.
+ * @param {Meta.Window} popup
  */
-function letsInputThrough(window, downToIt) {
-  const { x, y, width, height } = window.get_frame_rect();
-  const picked = global.stage.get_actor_at_pos(Clutter.PickMode.REACTIVE, x + width / 2, y + height / 2);
-  return !downToIt.some((actor) => picked && actor.contains(picked));
+function looksLikeTooltip(popup) {
+  const wayland = popup.get_client_type() === Meta.WindowClientType.WAYLAND;
+  return wayland && !global.stage.get_grab_actor() && popup.get_frame_rect().height <= TALLEST_TOOLTIP;
 }
 
 /**
@@ -86,7 +85,7 @@ function kindOf(window) {
     return "tooltip";
   }
   if (POPUP_TYPES.includes(type) || window.is_override_redirect()) {
-    return "popup";
+    return looksLikeTooltip(window) ? "tooltip" : "popup";
   }
   if (type === Meta.WindowType.SPLASHSCREEN) {
     return "splash";
@@ -107,20 +106,15 @@ export class Scene {
   #openBy = new WeakMap();
 
   report() {
-    const actors = [...fromTheTop(global.stage)];
     /** @type {Set<Meta.Window>} */
     const shown = new Set();
-    const stack = actors.map((actor, i) => {
+    const stack = [...fromTheTop(global.stage)].map((actor) => {
       const window = actor instanceof Meta.WindowActor && actor.get_meta_window();
       if (!window) {
         return this.#shellPart(actor, extentOf(actor));
       }
       shown.add(window);
-      const surface = this.#window(window);
-      if (surface.kind === "popup" && letsInputThrough(window, actors.slice(0, i + 1))) {
-        surface.kind = "tooltip";
-      }
-      return surface;
+      return this.#window(window);
     });
     let focus = this.#focus();
     if (shellHasEverything()) {

@@ -26,7 +26,7 @@ for i in "${!widths[@]}"; do
 	monitors+=(--virtual-monitor "${widths[i]}x${heights[i]}")
 done
 rm -f "$LAB_LOGS/gnome-shell.log" # an earlier run's would pass for this one's
-launch gnome-shell gnome-shell --headless --wayland "${monitors[@]}"
+launch gnome-shell gnome-shell --headless --wayland ${LAB_SHELL_EVAL:+--unsafe-mode} "${monitors[@]}"
 await "GNOME Shell" grep "GNOME Shell started" "$LAB_LOGS/gnome-shell.log"
 busctl --user set-property org.gnome.Shell /org/gnome/Shell org.gnome.Shell OverviewActive b false
 

@@ -3,7 +3,9 @@ package conformance
 import (
 	"fmt"
 	"image"
+	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"odin-computerd/test/rig"
@@ -20,6 +22,9 @@ func init() {
 	onStack("StopOnTheDesktop", theTopBarsStopEndsTheSession, "gnome")
 	onStack("StreamGone", aStreamThatGoesEndsTheSession, "gnome")
 	onStack("ExtensionDisabled", thereIsNoSessionWithoutTheExtension, "gnome")
+	if os.Getenv("LAB_SHELL_EVAL") != "" {
+		onStack("LockedMode", theLockedModeBlocksInput, "gnome")
+	}
 }
 
 func (s *scene) askGNOME() {
@@ -102,6 +107,29 @@ func aStreamThatGoesEndsTheSession(t *testing.T) {
 	<-drag.reply
 	s.awaitClosed("desktop_lost")
 	rig.Eventually(t, "held", 0, s.held)
+}
+
+// Without GDM there is no lock screen, so the shell is put into the mode that one
+// would put it in. A shell with real monitors also stops sharing then.
+func theLockedModeBlocksInput(t *testing.T) {
+	s := attach(t)
+	shell := gnomeBus(t).Object("org.gnome.Shell", "/org/gnome/Shell")
+	changeMode := func(change string) {
+		rig.Must(t, shell.Call("org.gnome.Shell.Eval", 0, "Main.sessionMode."+change+"('unlock-dialog')").Err)
+	}
+	changeMode("pushMode")
+	unlock := sync.OnceFunc(func() { changeMode("popMode") })
+	defer unlock()
+	seen := s.Observe()
+	rig.Equal(t, "the blocker", seen.InputBlocker, "screen_locked")
+	rig.Refused(t, s.Act(seen, rig.Type("a")), "screen_locked")
+	report := gnomeReport(t)
+	rig.Equal(t, "the report "+report+" ends with the lock", strings.HasSuffix(report, `"locked":true,"blanked":false}`), true)
+	s.Session("stop")
+	rig.Failed(t, s.Session("start", rig.Obj{"task": "a test", "wait_s": 30}), "screen_locked")
+	unlock()
+	s.start()
+	s.requireOnlyTyped("Receiver")
 }
 
 func thereIsNoSessionWithoutTheExtension(t *testing.T) {

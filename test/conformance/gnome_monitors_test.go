@@ -18,6 +18,16 @@ func init() {
 	}
 }
 
+// pointAtFirstMonitor decides where the next window opens. Mutter keeps a leap beyond all monitors on the one that it began on.
+func pointAtFirstMonitor(t *testing.T) {
+	hands := newGNOMEHands(t)
+	rig.Eventually(t, "the pointer is at the left edge", true, func() bool {
+		hands.nudge(-300, 0)
+		return strings.Contains(gnomeReport(t), `"pointer":{"x":0,`)
+	})
+	hands.call("Stop")
+}
+
 func (s *scene) sourceIDs() (ids []string) {
 	for _, source := range s.Session("status").Sources {
 		ids = append(ids, source.ID)
@@ -40,6 +50,7 @@ func (s *scene) followToSecondMonitor() {
 }
 
 func eachOfGNOMEsMonitorsMapsItsOwnPixels(t *testing.T) {
+	pointAtFirstMonitor(t)
 	s := attach(t)
 	rig.Equal(t, "the sources", s.sourceIDs(), []string{"monitor-1", "monitor-2"})
 	rig.Equal(t, "the picture's size", [2]int{s.seen.Width, s.seen.Height}, [2]int{1280, 800})
@@ -60,6 +71,7 @@ func eachOfGNOMEsMonitorsMapsItsOwnPixels(t *testing.T) {
 }
 
 func onlyTheSharedMonitorIsSeen(t *testing.T) {
+	pointAtFirstMonitor(t)
 	s := serve(t, nil)
 	s.share = func(t *testing.T) { inGNOMEDialog(t, "interact", "1", "Share") }
 	s.start()
@@ -67,7 +79,7 @@ func onlyTheSharedMonitorIsSeen(t *testing.T) {
 	rig.Equal(t, "the sources", s.sourceIDs(), []string{"monitor-2"})
 	rig.Failed(t, s.Tool("computer_observe", rig.Obj{"source_id": "monitor-1"}), "not_found")
 	seen := s.Observe()
-	rig.Equal(t, "windows of the other monitor", len(seen.Windows), 0)
+	rig.Equal(t, "windows of the other monitor", seen.Windows, []rig.Window{})
 	rig.Refused(t, s.Act(seen, rig.Type("a")), "focused_application_outside_source")
 	s.followToSecondMonitor()
 	s.do(s.click(7, 8), rig.Type("b"))

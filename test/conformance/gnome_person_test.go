@@ -71,6 +71,16 @@ func gnomeBus(t *testing.T) *dbus.Conn {
 	return conn
 }
 
+// gnomeReport returns what the extension tells anybody who asks.
+func gnomeReport(t *testing.T) (report string) {
+	t.Helper()
+	const name = "org.gnome.Shell.Extensions.OdinComputerd"
+	conn := gnomeBus(t)
+	defer conn.Close()
+	rig.Must(t, conn.Object(name, "/org/gnome/Shell/Extensions/OdinComputerd").Call(name+".Survey", 0).Store(&report))
+	return report
+}
+
 // gnomeHands is a second keyboard and pointer, through Mutter's own remote desktop.
 type gnomeHands struct {
 	t       *testing.T

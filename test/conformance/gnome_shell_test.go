@@ -26,6 +26,7 @@ func init() {
 		s.sub("Overview", theOverviewTakesNoInput)
 		s.sub("ShellPrompt", aPromptOfTheShellTakesNoInput)
 		s.sub("ConsentDialog", aConsentDialogTakesNoInput)
+		s.sub("Tooltip", aTooltipIsNoMenu)
 		s.sub("Xwayland", anX11WindowIsAnOrdinaryTarget)
 	}, "gnome")
 }
@@ -191,6 +192,25 @@ func aConsentDialogTakesNoInput(t *testing.T, s *scene) {
 	rig.Equal(t, "the dialog is listed as a window to work in", listed, false)
 	inGNOMEDialog(t, "Cancel", "gone")
 	s.requireOnlyTyped("ConsentDialog")
+}
+
+// GTK 4 makes a tooltip the same kind of surface as a menu.
+const windowWithTooltip = `
+import gi
+gi.require_version("Gtk", "4.0")
+from gi.repository import GLib, Gtk
+window = Gtk.Window(title="Hinted", child=Gtk.Entry(tooltip_text="A hint"), default_width=400, default_height=300)
+window.get_child().connect("changed", lambda entry: window.set_title(entry.get_text()))
+window.present()
+GLib.MainLoop().run()`
+
+func aTooltipIsNoMenu(t *testing.T, s *scene) {
+	s.desk.Spawn("/usr/bin/python3", "-c", windowWithTooltip)
+	s.awaitWindow("Hinted")
+	s.do(s.seen.At(190, 190, rig.Obj{"op": "move"}), s.seen.At(200, 200, rig.Obj{"op": "move"}))
+	rig.Eventually(t, "a tooltip is reported", true, func() bool { return strings.Contains(gnomeReport(t), `"kind":"tooltip"`) })
+	s.do(rig.Type("typed"))
+	s.awaitWindow("typed")
 }
 
 func anX11WindowIsAnOrdinaryTarget(t *testing.T, s *scene) {

@@ -18,5 +18,6 @@ func init() {
 	}
 	labs = append(labs,
 		lab{name: "gnome", stack: "gnome"},
-		lab{name: "gnome-monitors", stack: "gnome", tests: "TestDesktop/Monitors", env: []string{"LAB_MONITORS=1280x800@1.25 1024x768"}})
+		lab{name: "gnome-monitors", stack: "gnome", tests: "TestDesktop/(Monitors|LockedMode)",
+			env: []string{"LAB_MONITORS=1280x800@1.25 1024x768", "LAB_SHELL_EVAL=on"}})
 }

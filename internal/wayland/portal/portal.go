@@ -95,6 +95,11 @@ func (s *service) open(ctx context.Context, scope wayland.Scope, describe deskto
 	if _, err := s.examine(ctx); err != nil {
 		return wayland.Parts{}, err
 	}
+	if state, err := scope.Survey(); err != nil {
+		return wayland.Parts{}, err
+	} else if state.Blocker == fault.ScreenLocked {
+		return wayland.Parts{}, fault.New(fault.ScreenLocked, "the screen is locked, so the desktop cannot ask for consent")
+	}
 	session, streams, err := s.ask(ctx)
 	if err != nil {
 		return wayland.Parts{}, err
