@@ -14,6 +14,8 @@ start_bus
 		animations:enabled = false
 		decoration:blur:enabled = false
 		decoration:shadow:enabled = false
+		render:cm_enabled = false
+		render:use_fp16 = 0
 		misc:disable_hyprland_logo = true
 		misc:disable_splash_rendering = true
 		misc:disable_hyprland_guiutils_check = true
