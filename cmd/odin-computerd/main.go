@@ -16,6 +16,7 @@ import (
 	"odin-computerd/internal/client"
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/launcher"
 	"odin-computerd/internal/wayland/kwin"
 )
 
@@ -58,9 +59,11 @@ type commands struct {
 	Deny      sessionCommand   `cmd:"" group:"Supervise" help:"Turn a waiting task down."`
 	Recover   sessionCommand   `cmd:"" group:"Supervise" help:"Prove a quarantined session's input released."`
 	Reconcile reconcileCommand `cmd:"" group:"Supervise" help:"Lift a quarantine on your own word."`
+	Workspace workspaceCommand `cmd:"" group:"Supervise" help:"List and delete the workspaces and files that chats keep."`
 	Audit     auditCommand     `cmd:"" group:"Supervise" help:"Read and verify the audit trail."`
 
 	Worker workerCommand `cmd:"" hidden:""`
+	Stage  stageCommand  `cmd:"" hidden:""`
 	Manual manualCommand `cmd:"" hidden:""`
 
 	KWinIntroduce introduceCommand `cmd:"" hidden:"" name:"kwin-introduce"`
@@ -76,7 +79,7 @@ func main() {
 	if err != nil {
 		cli.JSON = slices.Contains(os.Args, "--json")
 		err = fault.New(fault.InvalidArgument, "%v", err).WithRemedy("Add --help to see what the command takes.")
-	} else if name := parsed.Selected().Name; name != "worker" && name != kwin.IntroduceCommand { // a launcher has chosen their user
+	} else if name := parsed.Selected().Name; name != "worker" && name != launcher.StageCommand && name != kwin.IntroduceCommand { // a launcher has chosen their user
 		err = cli.actAsService()
 	}
 	if err == nil {

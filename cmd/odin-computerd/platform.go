@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"odin-computerd/internal/atspi"
 	"odin-computerd/internal/config"
@@ -35,6 +37,11 @@ func (platform) Open(ctx context.Context, setup wire.Setup, describe desktop.Des
 func openDisposable(setup wire.Setup) (worker.Backend, error) {
 	if err := os.MkdirAll(wire.ExportFolder, 0o755); err != nil {
 		return worker.Backend{}, err
+	}
+	if limit := uint64(setup.MaxFileBytes); limit > 0 {
+		if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: limit, Max: limit}); err != nil && !errors.Is(err, syscall.EPERM) { // a lower one holds already
+			return worker.Backend{}, err
+		}
 	}
 	d, err := disposable.Start(setup.Screen)
 	if err != nil {

@@ -121,6 +121,8 @@ func (s *Server) routes() []route {
 		admin("POST", "/deny", "Turn a waiting task down", m.Deny),
 		admin("POST", "/recover", "Prove a quarantined session's input released", m.Recover),
 		admin("POST", "/reconcile", "Lift a quarantine on the operator's word", m.Reconcile),
+		admin("GET", "/workspaces", "The chats that keep a workspace or files", m.Workspaces),
+		admin("POST", "/workspaces/delete", "Delete a chat's workspace, outputs and uploads, unless they are in use", m.DeleteWorkspace),
 		admin("POST", "/try", "Start a disposable desktop of the operator's own", m.Try),
 		{method: "GET", path: "/metrics", summary: "Counts and timings, for Prometheus", handle: s.metrics.handler.ServeHTTP},
 	}

@@ -180,7 +180,7 @@ func TestKeysOfferOnlyWhatCanBeSaved(t *testing.T) {
 	for section, values := range Default().Values() {
 		for name := range values {
 			_, listed := offered[dotted(section, name)]
-			withheld := slices.Contains([]string{"enabled", "wayland_uid", "wayland_guardian_binary", "warm_desktops", "workspace_seed", "network_allow"}, name)
+			withheld := slices.Contains([]string{"enabled", "wayland_uid", "wayland_guardian_binary", "warm_desktops"}, name)
 			if listed == withheld {
 				t.Errorf("%s: listed is %v", name, listed)
 			}

@@ -239,7 +239,7 @@ func TestOnlyARegularFileIsRead(t *testing.T) {
 func TestUnbuilt(t *testing.T) {
 	must(t, Default().Unbuilt())
 	for key, value := range map[string]string{
-		"warm_desktops": "1", "workspace": "persistent", "workspace_seed": "/s", "network_allow": "[a]",
+		"warm_desktops": "1",
 	} {
 		c := loaded(t, fileWith(t, "computer:\n  "+key+": "+value))
 		wantFault(t, c.Unbuilt(), fault.Unsupported, "computer."+key+" ")

@@ -75,9 +75,11 @@ func (c *Computer) fields() []field {
 		choice("workspace", &c.Workspace, WorkspaceDisposable, WorkspacePersistent).
 			offer(Isolated, "What becomes of /workspace when its session ends."),
 		bind("workspace_size", &c.WorkspaceSize, byteSize(64<<10)).
-			offer(Isolated, "The capacity of /workspace."),
-		bind("workspace_seed", &c.WorkspaceSeed, absolutePath),
-		bind("network_allow", &c.NetworkAllow, listOf(text)),
+			offer(Isolated, "The capacity of /workspace, and of one chat's uploads."),
+		bind("workspace_seed", &c.WorkspaceSeed, absolutePath).
+			offer(Isolated, "A folder that is copied once into each new workspace."),
+		bind("network_allow", &c.NetworkAllow, listOf(destination)).
+			offer(Isolated, "The hosts that a sandbox may reach, as host, host:port or *.domain; empty for no network."),
 		bind("memory_limit", &c.MemoryLimit, byteSize(16*mib)).
 			offer(Isolated, "The memory of one session; needs systemd."),
 		bind("cpu_limit", &c.CPULimit, percentage).

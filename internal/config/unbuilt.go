@@ -10,9 +10,6 @@ func (c Config) Unbuilt() error {
 		key, what string
 	}{
 		{c.Computer.WarmDesktops > 0, "warm_desktops", "desktops started in advance"},
-		{c.Computer.Workspace == WorkspacePersistent, "workspace", "persistent workspaces"},
-		{c.Computer.WorkspaceSeed != "", "workspace_seed", "seeded workspaces"},
-		{len(c.Computer.NetworkAllow) > 0, "network_allow", "network access"},
 	} {
 		if feature.asked {
 			return fault.New(fault.Unsupported, "computer.%s asks for %s, which this release lacks", feature.key, feature.what).

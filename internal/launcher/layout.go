@@ -8,13 +8,15 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
+
+	"odin-computerd/internal/wire"
 )
 
 // Who and where a worker is inside the sandbox.
 const (
 	userName      = "agent"
 	userID        = "1000"
-	hostname      = "desktop"
+	hostname      = wire.InsideName
 	shell         = "/bin/bash"
 	home          = "/home/" + userName
 	runtimeFolder = "/run/user/" + userID
@@ -50,6 +52,7 @@ func (s *Sandbox) layout() *arguments {
 	addHostPaths(a, host.system)
 	addKernelFolders(a)
 	addWritableFolders(a, s.options.WorkspaceBytes)
+	addMounts(a, s.mounts)
 	addHostPaths(a, host.extra)
 	a.add("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", workspace)
 	return a

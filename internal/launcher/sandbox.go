@@ -34,6 +34,7 @@ type Sandbox struct {
 	options          SandboxOptions
 	daemon, guardian snapshot
 	scope            func() scope
+	mounts           Mounts
 }
 
 // NewSandbox starts nothing. Its workers run the programs as they are now,
@@ -102,6 +103,9 @@ func (s *Sandbox) run(ctx context.Context, name string, command ...string) (Proc
 		return nil, preparationFailed(err)
 	}
 	cmd := s.command(name, slices.Concat([]string{bwrap}, options, []string{"--"}, command))
+	if isRoot() && s.mounts.Folder != "" {
+		staged(cmd, s.mounts.Folder)
+	}
 	cmd.ExtraFiles = a.files
 	p, err := startSandbox(cmd, info, func(stderr string) error { return diagnose(stderr, bwrap, os.DirFS("/proc/sys")) })
 	if err != nil {

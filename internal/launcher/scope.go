@@ -16,7 +16,10 @@ import (
 	"time"
 )
 
-const scopeTrialTimeout = 5 * time.Second
+const (
+	scopeProgram      = "systemd-run"
+	scopeTrialTimeout = 5 * time.Second
+)
 
 // scope says how sandboxes get a transient systemd scope, and what it enforces.
 type scope struct {
@@ -67,7 +70,7 @@ func (s scope) command(name string, argv ...string) *exec.Cmd {
 	} else {
 		options = append(options, "--user")
 	}
-	cmd := exec.Command("systemd-run", slices.Concat(options, s.properties, []string{"--"}, argv)...)
+	cmd := exec.Command(scopeProgram, slices.Concat(options, s.properties, []string{"--"}, argv)...)
 	cmd.Env = []string{fmt.Sprintf("XDG_RUNTIME_DIR=/run/user/%d", os.Geteuid())}
 	cmd.SysProcAttr = attributes
 	return cmd

@@ -33,6 +33,9 @@ var containedFamilies = []uint64{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix
 const namespaceFlags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET |
 	unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
 
+// The ioctls that stand for fallocate: FS_IOC_RESVSP, FS_IOC_RESVSP64 and FS_IOC_ZERO_RANGE.
+const ioctlReserve, ioctlReserve64, ioctlZeroRange = 0x40305828, 0x4030582a, 0x40305839
+
 // firstUnreviewedCall is open_tree_attr on both architectures. It and all later
 // calls look unimplemented, as do those of x32, whose numbers are higher still.
 const firstUnreviewedCall = 467
@@ -94,6 +97,9 @@ func filterRules() []seccomp.SyscallGroup {
 		denyWhen("clone", unix.EPERM, anyBit(0, namespaceFlags)),
 		denyWhen("unshare", unix.EPERM, anyBit(0, namespaceFlags|unix.CLONE_NEWTIME)),
 		denyWhen("ioctl", unix.EACCES, lowHalfIs(1, unix.TIOCSTI), lowHalfIs(1, unix.TIOCLINUX)),
+		// These take room on the disk faster than it can be watched. Programs fall back to writing.
+		{Action: failWith(unix.EOPNOTSUPP), Names: []string{"fallocate"}},
+		denyWhen("ioctl", unix.EOPNOTSUPP, lowHalfIs(1, ioctlReserve), lowHalfIs(1, ioctlReserve64), lowHalfIs(1, ioctlZeroRange)),
 		denyWhen("socket", unix.EACCES, uncontained),
 		denyWhen("socketpair", unix.EACCES, uncontained),
 	}

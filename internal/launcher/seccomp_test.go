@@ -60,6 +60,10 @@ func TestDeniedCalls(t *testing.T) {
 		w.call(name, unix.EACCES)
 	}
 	w.call("clone3", unix.ENOSYS)
+	w.call("fallocate", unix.EOPNOTSUPP)
+	for _, request := range []uint64{ioctlReserve, ioctlReserve64, ioctlZeroRange} {
+		w.call("ioctl", unix.EOPNOTSUPP, junk, request)
+	}
 	w.call("fsync", unix.EBADF)
 }
 

@@ -17,13 +17,14 @@ var systemSettings = []string{
 	"/etc/locale.alias", "/etc/mime.types", "/etc/papersize", "/etc/paperspecs",
 	"/etc/inputrc", "/etc/terminfo", "/etc/python3*",
 	"/etc/X11", "/etc/xdg", "/etc/dbus-1", "/etc/gtk-[234].0", "/etc/glvnd", "/etc/ImageMagick-*",
+	"/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/chromium", "/etc/chromium.d",
 	"/etc/fonts", "/var/cache/fontconfig",
 	"/etc/libreoffice", "/var/lib/libreoffice", "/var/spool/libreoffice",
 	"/var/lib/openbox", "/var/lib/aspell", "/var/lib/dictionaries-common", "/var/lib/ghostscript",
 }
 
 // ownPaths belong to the sandbox. No host folder may cover one.
-var ownPaths = []string{workspace, home, runtimeFolder, "/tmp", "/var/tmp", "/dev/shm", "/proc", "/etc/passwd"}
+var ownPaths = []string{workspace, home, runtimeFolder, "/tmp", "/var/tmp", "/dev/shm", "/proc", "/etc/passwd", "/mnt/user-data/uploads", "/mnt/user-data/outputs"}
 
 // view is the part of the host's files that a sandbox sees, read-only.
 type view struct {

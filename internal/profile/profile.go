@@ -14,6 +14,7 @@ import (
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/wire"
 )
 
 var (
@@ -23,6 +24,8 @@ var (
 	inkscapeFonts string
 	//go:embed settings/writer.xcu
 	writerSettings string
+	//go:embed settings/chromium.json
+	chromiumSettings string
 )
 
 type profile struct {
@@ -41,13 +44,27 @@ var builtIn = map[string]profile{
 		Command: []string{"inkscape"}, Maximize: true, Env: map[string]string{"FONTCONFIG_FILE": "~/.config/inkscape/fonts.conf"},
 		Files: map[string]string{".config/inkscape/preferences.xml": inkscapeSettings, ".config/inkscape/fonts.conf": inkscapeFonts},
 	}},
+	"chromium": {debianPackage: "chromium", App: desktop.App{
+		Command: chromium, Maximize: true,
+		// Without <-loopback>, a listed loopback address would never reach the proxy.
+		Env: map[string]string{"ACCESSIBILITY_ENABLED": "1", "no_proxy": wire.InsideName + ",<-loopback>"},
+		Files: map[string]string{".config/chromium/Default/Preferences": chromiumSettings},
+	}},
 	"writer": {debianPackage: "libreoffice-writer", App: desktop.App{
 		Command: []string{"lowriter", "--nologo", "--norestore"}, Maximize: true, Env: map[string]string{"SAL_USE_VCLPLUGIN": "gtk3"},
 		Files: map[string]string{".config/libreoffice/4/user/registrymodifications.xcu": writerSettings},
 	}},
 }
 
-var aliases = map[string]string{"xterm": "terminal", "libreoffice": "writer", "libreoffice-writer": "writer", "libreoffice_writer": "writer"}
+var chromium = []string{
+	"chromium", "--force-renderer-accessibility", "--new-window",
+	// Its own sandbox needs the user namespaces that ours forbids; the second flag hides the warning about that.
+	"--no-sandbox", "--test-type",
+	"--no-first-run", "--password-store=basic", "--disable-gpu", "--disable-smooth-scrolling", "--force-prefers-reduced-motion",
+	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-breakpad", "about:blank",
+}
+
+var aliases = map[string]string{"browser": "chromium", "chrome": "chromium", "xterm": "terminal", "libreoffice": "writer", "libreoffice-writer": "writer", "libreoffice_writer": "writer"}
 
 // searchPath is the sandbox's PATH.
 var searchPath = []string{"/usr/local/bin", "/usr/bin", "/bin"}

@@ -44,6 +44,9 @@ func (m *Manager) beginEnd(s *session, actor, reason string) {
 			<-bringing
 		}
 		release, checks := m.dismantle(s, reason)
+		if s.unmount != nil {
+			s.unmount()
+		}
 		m.conclude(s, release, checks, actor, "session.ended", reason)
 	}()
 }

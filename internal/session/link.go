@@ -99,7 +99,8 @@ func setupFor(computer config.Computer, sessionID string) wire.Setup {
 		MaxImageEdge: computer.MaxImageEdge, MaxImagePixels: computer.MaxImagePixels,
 	}
 	if setup.Isolated {
-		setup.Screen, setup.MaxHold = computer.Screen, computer.MaxHold
+		setup.MaxFileBytes = fileLimit(computer)
+		setup.Screen, setup.MaxHold, setup.Network = computer.Screen, computer.MaxHold, len(computer.NetworkAllow) > 0
 	} else {
 		setup.Address, setup.MonitorNames, setup.MaxHold = addressOf(computer), computer.MonitorNames, guardian.Lease
 		setup.Guardian, setup.Survivor = computer.Guardian(), computer.WaylandRelease == config.ReleaseSurvivor

@@ -19,6 +19,7 @@ import (
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/launcher"
 	"odin-computerd/internal/store"
+	"odin-computerd/internal/volume"
 )
 
 const unstartedKept = 16
@@ -36,7 +37,7 @@ type Options struct {
 	Version string
 	Apps    Apps
 	// Sandbox launches the workers of isolated desktops.
-	Sandbox launcher.Launcher
+	Sandbox launcher.Mounter
 	// Local launches those of an existing one, through sudo unless the user is empty.
 	Local func(sudoUser string) launcher.Launcher
 	// ExportURL returns the link to an exported file.
@@ -59,6 +60,7 @@ type Manager struct {
 	enabled  bool
 	closing  bool
 	store    *store.Store        // nil until provisioned; then constant
+	shelf    *volume.Shelf       // likewise
 	sessions map[string]*session // live, quarantined, or held by an operator
 	// unstarted is the last few whose start failed. Behind a dialog, a caller asks why only later.
 	unstarted []*session
@@ -101,12 +103,16 @@ func (m *Manager) openStore(dir string) error {
 		return err
 	}
 	left, err := opened.UnfinishedSessions()
+	var shelf *volume.Shelf
+	if err == nil {
+		shelf, err = openShelf(dir, m.computer)
+	}
 	if err != nil {
 		opened.Close()
 		return err
 	}
 	m.mu.Lock()
-	m.store = opened
+	m.store, m.shelf = opened, shelf
 	m.mu.Unlock()
 	m.recoverAtStart(left)
 	return nil
@@ -162,6 +168,7 @@ func (m *Manager) Close() error {
 		s.stopRetrying()
 	}
 	if opened := m.openedStore(); opened != nil {
+		m.shelf.Close()
 		return opened.Close()
 	}
 	return nil

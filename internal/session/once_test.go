@@ -44,9 +44,10 @@ func (p *process) Kill()                 { p.far.Close() }
 func (p *process) Done() <-chan struct{} { return p.done }
 func (p *process) Err() error            { return nil }
 
-func (w *world) Limits() launcher.Limits          { return launcher.Limits{} }
-func (w *world) Installed() []string              { return nil }
-func (w *world) Find(string) (desktop.App, error) { return desktop.App{}, nil }
+func (w *world) Limits() launcher.Limits                { return launcher.Limits{} }
+func (w *world) With(launcher.Mounts) launcher.Launcher { return w }
+func (w *world) Installed() []string                    { return nil }
+func (w *world) Find(string) (desktop.App, error)       { return desktop.App{}, nil }
 
 func (w *world) Launch(_ context.Context, sessionID string) (launcher.Process, error) {
 	near, far := net.Pipe()

@@ -28,6 +28,7 @@ const (
 	reasonDenied      = string(fault.ConsentDenied)
 	reasonUnanswered  = string(fault.ConsentTimeout)
 	reasonStartFailed = "start_failed"
+	reasonFull        = "workspace_full"
 )
 
 // session is one grant of a desktop to one owner and chat.
@@ -49,6 +50,7 @@ type session struct {
 	timer    *time.Timer
 	bringing chan struct{} // not nil once a worker may exist; closed when the start is over
 	link     *link
+	unmount  func() // set by the start, if it got that far
 	started  wire.Started
 	failure  error        // why the start failed
 	release  wire.Release // at the end
@@ -159,6 +161,8 @@ func (m *Manager) checkLive(s *session) error {
 		return fault.New(fault.ConsentTimeout, "nobody approved this session in time")
 	case s.Hold == fault.OperatorStopped:
 		return fault.New(fault.SessionClosed, "an operator has stopped the session").WithRemedy("%s", fault.New(s.Hold, "").Remedy)
+	case s.EndReason == reasonFull:
+		return outgrown()
 	case s.ending():
 		return fault.New(fault.SessionClosed, "the session has ended (%s)", s.EndReason)
 	}

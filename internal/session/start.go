@@ -9,6 +9,7 @@ import (
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/egress"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/store"
 	"odin-computerd/internal/wire"
@@ -159,9 +160,9 @@ func (m *Manager) proceed(s *session, app *desktop.App, entry store.Entry) error
 }
 
 func (m *Manager) bringUp(s *session, app *desktop.App) error {
-	start := m.options.Sandbox
-	if !s.isolated() {
-		start = m.options.Local(SudoUser(m.computer))
+	start, err := m.launcherOf(s)
+	if err != nil {
+		return err
 	}
 	l, err := dial(s.over, start, s.ID)
 	if err != nil {
@@ -170,6 +171,9 @@ func (m *Manager) bringUp(s *session, app *desktop.App) error {
 	m.mu.Lock()
 	s.link = l
 	m.mu.Unlock()
+	if s.isolated() && len(m.computer.NetworkAllow) > 0 {
+		go egress.Serve(s.over, l.pipe.Connections(), m.computer.NetworkAllow, func(event, detail string) { m.Audit(s.Owner, event, s.ID, detail) })
+	}
 	if s.throughPortal() {
 		if err := m.leaveToPortal(s, l); err != nil {
 			return err

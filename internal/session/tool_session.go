@@ -15,7 +15,7 @@ import (
 type Request struct {
 	Operation string `json:"operation" required:"true" enum:"start,status,launch,pause,resume,export,stop"`
 	SessionID string `json:"session_id,omitempty" maxLength:"128" doc:"Default: this chat's session"`
-	App       string `json:"app,omitempty" maxLength:"128" doc:"start, launch: one of capabilities.apps, such as mousepad, terminal, drawing, inkscape, writer"`
+	App       string `json:"app,omitempty" maxLength:"128" doc:"start, launch: one of capabilities.apps, such as mousepad, terminal, drawing, inkscape, writer, chromium"`
 	Task      string `json:"task,omitempty" maxLength:"2000" doc:"start: what you will do, in a sentence, for the person who approves"`
 	Name      string `json:"name,omitempty" maxLength:"512" doc:"export: the file's name in /workspace/exports"`
 	WaitS     int    `json:"wait_s,omitempty" minimum:"0" maximum:"3600" doc:"start, status: seconds to wait for approval; over 50 counts as 50"`

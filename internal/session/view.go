@@ -61,6 +61,7 @@ type Capabilities struct {
 	AnyText        bool             `json:"any_text" doc:"False where type is limited to the keyboard's layout"`
 	HoldAcrossActs bool             `json:"hold_across_acts"`
 	Export         bool             `json:"export"`
+	Network        []string         `json:"network,omitempty" doc:"The hosts that the sandbox may reach; absent means none"`
 	ResourceLimits *launcher.Limits `json:"resource_limits,omitempty" doc:"The sandbox's caps that really hold; 0 means not enforced"`
 }
 
@@ -134,6 +135,7 @@ func (m *Manager) callerView(s *session) *View {
 	m.mu.Unlock()
 	if s.isolated() {
 		view.Capabilities.Apps, view.Capabilities.ResourceLimits = m.options.Apps.Installed(), new(m.options.Sandbox.Limits())
+		view.Capabilities.Network = m.computer.NetworkAllow
 	}
 	view.Limits = &Limits{
 		MaxSteps: action.MaxSteps, MaxTextLength: action.MaxTextLength, MaxActMS: action.MaxActTime.Milliseconds(),

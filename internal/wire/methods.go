@@ -40,6 +40,12 @@ const (
 // ExportFolder is where an isolated desktop leaves files to be taken out.
 const ExportFolder = "/workspace/exports"
 
+// OutputsFolder is ExportFolder by another name, and UploadsFolder the chat's uploads.
+const (
+	OutputsFolder = "/mnt/user-data/outputs"
+	UploadsFolder = "/mnt/user-data/uploads"
+)
+
 // None is an empty request or reply.
 type None struct{}
 
@@ -47,7 +53,9 @@ type None struct{}
 type Setup struct {
 	Session         string
 	Isolated        bool
+	Network         bool      // isolated: offer the daemon's proxy
 	Screen          geom.Size // isolated
+	MaxFileBytes    int64     // isolated
 	desktop.Address           // existing desktop, like the next three
 	MonitorNames    []string
 	Guardian        string // its path, if that is not the usual one

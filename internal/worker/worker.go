@@ -103,6 +103,11 @@ func (w *worker) start(setup wire.Setup) (reply wire.Started, err error) {
 		return reply, err
 	}
 	w.setup = setup
+	if setup.Network {
+		if err := w.openNetwork(); err != nil {
+			return reply, err
+		}
+	}
 	w.sender = &sender{interrupt: w.interrupt, watchDaemon: w.pipe.Watch}
 	if w.desktop, err = w.platform.Open(w.serving, setup, w.sender.describe); err != nil {
 		return reply, err

@@ -92,12 +92,13 @@ func TestExports(t *testing.T) {
 	reply := d.Session("export", obj{"name": oddName})
 	rig.Equal(t, "the reply", fmt.Sprint(reply.Name, reply.Size, reply.SHA256), fmt.Sprint(oddName, len(want), fmt.Sprintf("%x", sha256.Sum256(want))))
 	rig.Equal(t, "an empty file", d.Export("/workspace/exports/empty"), []byte{})
+	rig.Equal(t, "a file that was to be larger than the workspace", d.Export("sparse"), []byte{})
 	if full := d.Export("full"); len(full) < 7<<20 || len(full) > 8<<20 || len(bytes.Trim(full, "\x00")) > 0 {
 		t.Fatalf("a workspace of 8 MiB took %d bytes", len(full))
 	}
 	for name, code := range map[string]string{
 		"link": "invalid_argument", "near": "invalid_argument", "fifo": "invalid_argument", "folder": "invalid_argument", "../outside": "invalid_argument",
-		"/etc/passwd": "invalid_argument", "": "invalid_argument", "..": "invalid_argument", "missing": "not_found", "sparse": "too_large",
+		"/etc/passwd": "invalid_argument", "": "invalid_argument", "..": "invalid_argument", "missing": "not_found",
 	} {
 		rig.Failed(t, d.Session("export", obj{"name": name}), code)
 	}

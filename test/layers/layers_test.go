@@ -19,7 +19,7 @@ var rows = [][]string{
 	{"api", "panel"},
 	{"session", "profile"},
 	{"worker", "guardian"},
-	{"store", "launcher"},
+	{"store", "volume", "launcher", "egress"},
 	backEnds,
 	{"wire", "ledger"},
 	{"desktop"},

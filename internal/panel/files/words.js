@@ -72,6 +72,7 @@ const endings = {
   daemon_stopped: "The daemon stopped",
   daemon_restarted: "The daemon restarted",
   desktop_lost: "Its desktop was lost",
+  workspace_full: "Its files outgrew the workspace",
   start_failed: "It could not start",
   consent_denied: "The task was denied",
   consent_timeout: "Nobody approved it in time",

@@ -1,0 +1,133 @@
+// Package egress is a sandbox's one way out: an HTTP proxy that admits the listed
+// hosts, and checks each address that it dials. Give Serve one session's connections.
+package egress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/netip"
+	"syscall"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"odin-computerd/internal/config"
+	"odin-computerd/internal/wire"
+)
+
+const (
+	dialPatience = 15 * time.Second
+	idlePatience = time.Minute
+)
+
+// Audit records one verdict. It must not be given paths or headers, which may hold secrets.
+type Audit func(event, detail string)
+
+type proxy struct {
+	policy   policy
+	verdicts *verdicts
+	resolver *net.Resolver
+	forward  *httputil.ReverseProxy
+}
+
+// Serve answers until the listener is closed or ctx ends, and then ends every connection.
+func Serve(ctx context.Context, listener net.Listener, allow []string, audit Audit) {
+	(&proxy{policy: newPolicy(allow), verdicts: &verdicts{audit: audit}}).serve(ctx, listener)
+}
+
+func (p *proxy) serve(ctx context.Context, listener net.Listener) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	quiet := log.New(io.Discard, "", 0) // these lines would quote URLs
+	transport := &http.Transport{
+		DialContext: p.dial, DisableCompression: true, MaxIdleConns: 16, IdleConnTimeout: idlePatience, MaxResponseHeaderBytes: 256 << 10,
+	}
+	defer transport.CloseIdleConnections()
+	p.forward = &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport: transport, FlushInterval: -1, ErrorLog: quiet,
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { refuse(w, err) },
+	}
+	server := &http.Server{
+		Handler: p, BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: idlePatience, IdleTimeout: idlePatience, MaxHeaderBytes: 64 << 10, ErrorLog: quiet,
+	}
+	context.AfterFunc(ctx, func() { server.Close() })
+	// Twice the worker's own limit, so that only a broken worker ever waits here.
+	_ = server.Serve(netutil.LimitListener(listener, 2*wire.MaxConnections)) // it ends with the session
+}
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case r.Method == http.MethodConnect:
+		p.tunnel(w, r)
+	case r.URL.Scheme == "http":
+		p.forward.ServeHTTP(w, r)
+	default:
+		refuse(w, p.verdicts.deny("a request", BadRequest))
+	}
+}
+
+// dial is the one place where anything leaves. A host that is not listed is not even looked up.
+func (p *proxy) dial(ctx context.Context, _, hostPort string) (net.Conn, error) {
+	asked, ok := config.ParseDestination(hostPort)
+	switch {
+	case !ok || asked.Subdomains || asked.Port == 0:
+		return nil, p.verdicts.deny("a request", BadRequest)
+	case !p.policy.lists(asked):
+		return nil, p.verdicts.deny(asked.String(), HostNotAllowed)
+	}
+	// Even a look-up tells a name's owner something, so it is recorded first.
+	if err := p.verdicts.allow(asked.String()); err != nil {
+		return nil, err
+	}
+	dialer := net.Dialer{Timeout: dialPatience, Resolver: p.resolver, Control: func(_, address string, _ syscall.RawConn) error {
+		if to, err := netip.ParseAddrPort(address); err != nil || !p.policy.admits(asked, to) {
+			return p.verdicts.deny(asked.String()+" at "+address, AddressNotAllowed)
+		}
+		return nil
+	}}
+	return dialer.DialContext(ctx, "tcp", asked.String())
+}
+
+func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
+	far, err := p.dial(r.Context(), "tcp", r.URL.Host)
+	if err != nil {
+		refuse(w, err)
+		return
+	}
+	defer far.Close()
+	defer context.AfterFunc(r.Context(), func() { far.Close() })()
+	near, early, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return
+	}
+	defer near.Close()
+	// A client need not wait for our answer before it sends.
+	if _, err := io.CopyN(far, early, int64(early.Reader.Buffered())); err != nil {
+		return
+	}
+	if _, err := io.WriteString(near, "HTTP/1.1 200 Connection established\r\n\r\n"); err == nil {
+		wire.Join(near, far)
+	}
+}
+
+func refuse(w http.ResponseWriter, err error) {
+	var denial Denial
+	var lookup *net.DNSError
+	switch {
+	case errors.As(err, &denial):
+		w.Header().Set("X-Deny-Reason", string(denial))
+		http.Error(w, fmt.Sprintf("Denied (%s). %s", denial, explanations[denial]), http.StatusForbidden)
+	case errors.As(err, &lookup): // its text names the host's resolver
+		http.Error(w, "The host is allowed, but its name was not found.", http.StatusBadGateway)
+	default:
+		http.Error(w, "The host is allowed, but gave no usable answer.", http.StatusBadGateway)
+	}
+}

@@ -1,0 +1,49 @@
+package worker
+
+import (
+	"errors"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"odin-computerd/internal/wire"
+)
+
+const (
+	proxyAddress = "127.0.0.1:3128"
+	acceptRetry  = 100 * time.Millisecond
+)
+
+// openNetwork carries the sandbox's proxy port to the daemon, which makes every
+// decision. It comes before the desktop, whose programs inherit the variables.
+func (w *worker) openNetwork() error {
+	listener, err := net.Listen("tcp", proxyAddress)
+	if err != nil {
+		return err
+	}
+	for name, value := range map[string]string{"http_proxy": "http://" + proxyAddress, "https_proxy": "http://" + proxyAddress, "no_proxy": wire.InsideName} {
+		err = errors.Join(err, os.Setenv(name, value), os.Setenv(strings.ToUpper(name), value))
+	}
+	listener = netutil.LimitListener(listener, wire.MaxConnections)
+	go func() {
+		for {
+			if near, err := listener.Accept(); err == nil {
+				go w.carry(near)
+			} else {
+				time.Sleep(acceptRetry) // out of descriptors, for now
+			}
+		}
+	}()
+	return err
+}
+
+func (w *worker) carry(near net.Conn) {
+	defer near.Close()
+	if far, err := w.pipe.Connect(); err == nil {
+		defer far.Close()
+		wire.Join(near, far)
+	}
+}
