@@ -27,6 +27,7 @@ func (m *Manager) end(s *session, actor, reason string) {
 func (m *Manager) awaitEnd(s *session) {
 	m.await(context.Background(), s, func() bool { return !s.State.Live() })
 	m.awaitFlight(s, func(f *flight) <-chan struct{} { return f.landed })
+	m.awaitChores(s)
 }
 
 // beginEnd refuses all further work at once. The caller holds mu.
@@ -63,6 +64,7 @@ func (m *Manager) dismantle(s *session, reason string) (wire.Release, []action.C
 		var err error
 		if stopped, err = call(s.link, wire.Stop, haltPatience, wire.None{}); err == nil {
 			m.awaitFlight(s, func(f *flight) <-chan struct{} { return f.answered })
+			m.awaitChores(s)
 			if !s.isolated() {
 				grace = exitPatience
 			} else if reason == reasonDeadline {

@@ -54,6 +54,8 @@ type Manager struct {
 
 	listeners sync.Map // of chan store.Entry
 
+	choreNames sync.Map // choreName to a channel that closes when its call is over
+
 	saving sync.Mutex // keeps an older state of a session from overwriting a newer
 
 	mu       sync.Mutex // also guards each session's state

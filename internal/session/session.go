@@ -62,6 +62,9 @@ type session struct {
 	lastSeen *LastObservation
 	viewers  int
 	driver   *Viewer // the live view that has taken over
+	chores   int     // workspace calls under way
+	governed bool    // the worker's shell hears of pauses
+	replies  []keptReply
 }
 
 // grant is an observation that may be acted on.

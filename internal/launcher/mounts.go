@@ -1,0 +1,111 @@
+package launcher
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"odin-computerd/internal/wire"
+)
+
+const (
+	// StageCommand is the subcommand that runs Stage.
+	StageCommand = "stage"
+	// stagePoint is a folder that every host has and no sandbox is shown.
+	stagePoint = "/dev/shm"
+)
+
+// Mounts are the host's folders that one sandbox works in. A mount follows its
+// folder through a rename, so they need not be a chat's yet at the launch.
+type Mounts struct {
+	// Folder holds the others, which are named relative to it, with no symlink on the way.
+	Folder string
+	// Workspace is empty for one in memory.
+	Workspace, Outputs, Uploads string
+}
+
+// Mounter is a Launcher whose workers can be given folders of the host.
+type Mounter interface {
+	Launcher
+	With(Mounts) Launcher
+}
+
+// With implements Mounter.
+func (s *Sandbox) With(mounts Mounts) Launcher {
+	mounted := *s
+	mounted.mounts = mounts
+	return &mounted
+}
+
+// HostUser returns who must own what a sandbox writes to, on the host.
+func HostUser() (uid, gid int) {
+	if isRoot() {
+		return nobody, nobody
+	}
+	return os.Geteuid(), os.Getegid()
+}
+
+// addMounts binds the outputs at both their places, since find and tar do not
+// follow a symlink, and so that nothing inside can put another file in their stead.
+func addMounts(a *arguments, m Mounts) {
+	if m.Folder == "" {
+		return
+	}
+	if isRoot() {
+		m.Folder = stagePoint
+	}
+	if m.Workspace != "" {
+		a.add("--bind", filepath.Join(m.Folder, m.Workspace), workspace)
+	}
+	a.add("--bind", filepath.Join(m.Folder, m.Outputs), wire.ExportFolder)
+	a.add("--bind", filepath.Join(m.Folder, m.Outputs), wire.OutputsFolder)
+	a.add("--ro-bind", filepath.Join(m.Folder, m.Uploads), wire.UploadsFolder)
+}
+
+// staged has a root daemon's command start with Stage. Bwrap resolves each path
+// as nobody, even one given by descriptor, and nobody may not enter the store.
+func staged(cmd *exec.Cmd, folder string) {
+	cmd.Args = append([]string{"odin-computerd", StageCommand, "--", folder, cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = "/proc/self/exe"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS}
+	if !mayMount() { // as in a container
+		same := []syscall.SysProcIDMap{{Size: 1}, {ContainerID: nobody, HostID: nobody, Size: 1}}
+		cmd.SysProcAttr.Cloneflags |= unix.CLONE_NEWUSER
+		cmd.SysProcAttr.UidMappings, cmd.SysProcAttr.GidMappings, cmd.SysProcAttr.GidMappingsEnableSetgroups = same, same, true
+	}
+}
+
+func mayMount() bool {
+	var held [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &held[0])
+	return err == nil && held[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0
+}
+
+// Stage shows the folder to nobody, in the mount namespace that this process was
+// started in, and becomes the command. It returns only on failure.
+func Stage(folder string, argv []string) error {
+	own, _ := os.Readlink("/proc/self/ns/mnt")
+	if parents, _ := os.Readlink(fmt.Sprintf("/proc/%d/ns/mnt", os.Getppid())); own == parents {
+		return fmt.Errorf("%s is for the daemon to run, in a mount namespace of its own", StageCommand)
+	}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
+		return fmt.Errorf("keep the sandbox's mounts from the host: %w", err)
+	}
+	if err := unix.Mount(folder, stagePoint, "", unix.MS_BIND, ""); err != nil {
+		return fmt.Errorf("mount %s on %s: %w", folder, stagePoint, err)
+	}
+	err := syscall.Setgroups(nil)
+	if err == nil && filepath.Base(argv[0]) != scopeProgram { // which needs root, and drops it itself
+		if err = syscall.Setgid(nobody); err == nil {
+			err = syscall.Setuid(nobody)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("become nobody: %w", err)
+	}
+	return syscall.Exec(argv[0], argv, os.Environ())
+}
