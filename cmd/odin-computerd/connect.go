@@ -14,7 +14,7 @@ import (
 type connectCommand struct{}
 
 // connectText takes the bridge's command line, its JSON, the URL and the command that makes a token.
-const connectText = `Connect an agent. Each way gives it the three tools and no operator's rights.
+const connectText = `Connect an agent. Each way gives it the tools and no operator's rights.
 
 Claude Code
   claude mcp add odin-computer -- %[1]s
@@ -48,8 +48,10 @@ func (connectCommand) Run(g *globals) error {
 	}
 	// The file is named, since clients start the bridge with another environment.
 	server := stdioServer{program, []string{"mcp", "--config", path}}
+	makeToken := []string{"token", "create", "open-webui", "--config", path}
 	if loaded.Computer.Environment == config.Isolated {
 		server.Args = append(server.Args, "--enable")
+		makeToken = append(makeToken, "--scopes", "session,observe,act,workspace")
 	}
 	servers := map[string]stdioServer{"odin-computer": server}
 	snippet, err := json.Marshal(map[string]any{"mcpServers": servers})
@@ -58,12 +60,12 @@ func (connectCommand) Run(g *globals) error {
 	}
 	url := api.BaseURL(loaded.Web) + "/mcp"
 	g.print(map[string]any{"mcpServers": servers, "url": url}, func() {
-		fmt.Printf(connectText, commandLine(program, server.Args...), snippet, url, commandLine(program, "token", "create", "open-webui", "--config", path))
+		fmt.Printf(connectText, commandLine(program, server.Args...), snippet, url, commandLine(program, makeToken...))
 	})
 	return nil
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:=+-]+$`)
+var plainWord = regexp.MustCompile(`^[\w.,/:=+-]+$`)
 
 func commandLine(program string, arguments ...string) string {
 	words := append([]string{program}, arguments...)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 
 	"odin-computerd/internal/api"
 	"odin-computerd/internal/client"
+	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
 )
 
@@ -46,7 +48,10 @@ func (c mcpCommand) Run(ctx context.Context, g *globals) error {
 	if _, err := b.daemon.EnsureDaemon(ctx, arguments...); err != nil {
 		return err
 	}
-	err = api.NewMCPServer(version, b.forward).Run(ctx, api.Stdio{In: os.Stdin, Out: os.Stdout})
+	server := api.NewMCPServer(version, b.forward)
+	api.ListWorkspaceIf(server, func(ctx context.Context) bool { return b.offersWorkspace(ctx, loaded.Computer) })
+	api.ServeChat(server, b)
+	err = server.Run(ctx, api.Stdio{In: os.Stdin, Out: os.Stdout})
 	if errors.Is(err, context.Canceled) || errors.Is(err, io.EOF) {
 		return nil
 	}
@@ -84,15 +89,30 @@ func (b *bridge) attend() error {
 	return nil
 }
 
-// forward connects anew for each call, so that the daemon may restart in between.
+// connect is done anew for each call, so that the daemon may restart in between.
+func (b *bridge) connect(ctx context.Context) (*mcp.ClientSession, error) {
+	return mcp.NewClient(&mcp.Implementation{Name: "odin-computerd mcp", Version: version}, nil).Connect(ctx, &mcp.StreamableClientTransport{
+		Endpoint: client.Origin + "/mcp", HTTPClient: &http.Client{Transport: b.daemon}, MaxRetries: -1, DisableStandaloneSSE: true,
+	}, nil)
+}
+
+// offersWorkspace asks the daemon, which may run on an older configuration than the file's.
+func (b *bridge) offersWorkspace(ctx context.Context, saved config.Computer) bool {
+	if daemon, err := b.connect(ctx); err == nil {
+		defer daemon.Close()
+		if listing, err := daemon.ListTools(ctx, nil); err == nil {
+			return slices.ContainsFunc(listing.Tools, api.IsWorkspaceTool)
+		}
+	}
+	return saved.Environment == config.Isolated
+}
+
 func (b *bridge) forward(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	name := request.Params.Name
 	if err := errors.Join(b.daemon.Ping(ctx), b.attend()); err != nil {
 		return api.MCPFailure(name, err), nil
 	}
-	daemon, err := mcp.NewClient(&mcp.Implementation{Name: "odin-computerd mcp", Version: version}, nil).Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: client.Origin + "/mcp", HTTPClient: &http.Client{Transport: b.daemon}, MaxRetries: -1, DisableStandaloneSSE: true,
-	}, nil)
+	daemon, err := b.connect(ctx)
 	if err != nil {
 		return api.MCPFailure(name, fault.New(fault.DaemonUnreachable, "the daemon does not speak MCP: %v", err)), nil
 	}

@@ -60,6 +60,7 @@ type StepResult struct {
 	CharactersSent *int   `json:"characters_sent,omitempty" doc:"Code points of the text that were sent"`
 	RepeatsSent    *int   `json:"repeats_sent,omitempty"`
 	PathChanged    *bool  `json:"path_changed,omitempty"`
+	ExitCode       *int   `json:"exit_code,omitempty" doc:"Of a command"`
 }
 
 // ExpectResult says whether the expectation held.

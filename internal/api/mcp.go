@@ -30,6 +30,8 @@ func NewMCPServer(version string, handle mcp.ToolHandler) *mcp.Server {
 
 func (s *Server) mcpHandler() http.HandlerFunc {
 	server := NewMCPServer(s.version, s.callOverMCP)
+	ListWorkspaceIf(server, func(ctx context.Context) bool { return s.manager.OffersWorkspace(callerOf(ctx)) })
+	ServeChat(server, ownChat{s})
 	// The SDK's Host check is off because ours, which knows the public URL, has run.
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: -1})
@@ -60,9 +62,9 @@ func (s *Server) callOverMCP(ctx context.Context, request *mcp.CallToolRequest) 
 // resultOf has no structuredContent, since clients that see it drop the picture.
 func resultOf(done outcome) *mcp.CallToolResult {
 	var picture []mcp.Content
-	if seen := done.observation; seen != nil {
-		picture = append(picture, &mcp.ImageContent{MIMEType: seen.Image.MediaType, Data: seen.Image.Data})
-		seen.Image.Data = nil
+	if image := done.image(); image != nil {
+		picture = append(picture, &mcp.ImageContent{MIMEType: image.MediaType, Data: image.Data})
+		image.Data = nil
 	}
 	var text bytes.Buffer
 	encode(&text, done.reply)

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/fault"
@@ -18,10 +19,10 @@ const sessionDescription = `Start, inspect or end this chat's Linux desktop. Cal
 start: returns the session and its first picture, as observation. On a disposable desktop, app opens an application. On a person's own desktop, give task and no app; if state is awaiting_consent, call status with wait_s until it is active, then computer_observe.
 status: state, time left, capabilities and limits. No picture.
 launch: open another app (disposable desktop).
-export: get a link to a file that you saved in /workspace/exports. Give the link to the user. All other files vanish when the session ends.
+export: get a link to a file that you saved in /workspace/exports. Give the link to the user. Other files may vanish when the session ends.
 pause, resume: suspend input, and allow it again.
 stop: end the session. Do so when the task is done.
-A session ends by itself after expires_in_s seconds; only an operator can extend it.`
+Give the user preview_url, where they can watch and get the files. A session ends by itself after expires_in_s seconds; only an operator can extend it.`
 
 const observeDescription = `Take a picture of the desktop and list its windows. All coordinates, in and out, are pixels of this picture, from its top left corner, also when it is a crop.
 computer_act returns a fresh picture too, so you need this only to look again later, to zoom in on small text with crop, or to get elements.
@@ -52,6 +53,15 @@ type outcome struct {
 	observation *action.Observation
 }
 
+// image returns the reply's picture, of the screen or of a file, or nil.
+func (o outcome) image() *action.Image {
+	if o.observation != nil {
+		return &o.observation.Image
+	}
+	viewed, _ := o.reply.(session.WorkspaceReply)
+	return viewed.Image
+}
+
 type tool struct {
 	name, title, description string
 	readOnly                 bool
@@ -61,7 +71,9 @@ type tool struct {
 
 const actTool = "computer_act"
 
-var tools = []tool{
+var tools = slices.Concat(computerTools, workspaceTools)
+
+var computerTools = []tool{
 	{
 		name: "computer_session", title: "Desktop session", description: sessionDescription,
 		request: reflect.TypeFor[session.Request](), reply: reflect.TypeFor[session.Reply](),

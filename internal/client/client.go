@@ -80,7 +80,7 @@ func (c *Client) Open(ctx context.Context, method, path string, body []byte) (*h
 func OutcomeUnknown(err error) error {
 	if fault.Is(err, fault.Internal) {
 		return fault.New(fault.Internal, "the daemon's reply was lost, so the outcome is unknown: %v", err).
-			WithRemedy("Check `odin-computerd status`. Repeating a computer_act with the same arguments is safe, and returns its receipt.")
+			WithRemedy("Check `odin-computerd status`. Repeating a computer_act with the same arguments is safe, and returns its receipt. A workspace tool would run again, unless it has an action_id.")
 	}
 	return err
 }

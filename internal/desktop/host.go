@@ -14,6 +14,8 @@ type Host interface {
 	// Run starts the application. Its outcome arrives on exited when its first
 	// process ends, and kill ends it with its process group.
 	Run(app App) (exited <-chan error, kill func(), err error)
+	// Environment returns the variables that applications get.
+	Environment() []string
 	// Maximize asks for the window to fill its monitor.
 	Maximize(window Window) error
 }

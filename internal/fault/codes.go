@@ -43,6 +43,7 @@ const (
 	ReadBackMismatch     Code = "read_back_mismatch"
 	ReleaseFailed        Code = "compositor_held_button_eof_release_failed"
 	ReleaseProbeFailed   Code = "release_probe_failed"
+	SafetyCheckPending   Code = "safety_check_pending"
 	SessionBusy          Code = "session_busy"
 	SessionClosed        Code = "session_closed"
 	SessionLimit         Code = "session_limit"
@@ -59,6 +60,7 @@ const (
 	UnknownKey           Code = "unknown_key"
 	Unsupported          Code = "unsupported"
 	UnsupportedCharacter Code = "unsupported_character"
+	WorkspaceFull        Code = "workspace_full"
 )
 
 // The codes that also serve as an observation's input_blocker.
@@ -120,6 +122,7 @@ var kinds = map[Code]kind{
 	ReleaseFailed:        {422, AskOperator, "Tell the user that this desktop could be left with input held. The operator can use another compositor, or an isolated session." + noOtherRoute},
 	ReleaseProbeFailed:   {503, AskOperator, "Ask the operator to run `odin-computerd qualify`, and to mend what it reports." + noOtherRoute},
 	ReservedForUser:      {403, AskOperator, "Work in an application's window, or ask the user to answer or close what the desktop shows." + noOtherRoute},
+	SafetyCheckPending:   {409, AskOperator, "Ask the user to confirm this call." + noOtherRoute},
 	ScreenLocked:         {409, AskOperator, "Ask the user to unlock the screen." + noOtherRoute},
 	SessionBusy:          {409, Observe, "Wait for the running call to answer, then observe." + noOtherRoute},
 	SessionClosed:        {409, Stop, "Start a new session if the task is not finished." + noOtherRoute},
@@ -138,6 +141,7 @@ var kinds = map[Code]kind{
 	UnknownKey:           {400, FixArguments, "Use a key name such as Return, Escape, Tab, Left, F5 or ctrl+s. Use a type step for text."},
 	Unsupported:          {422, FixArguments, "Use only what the session's capabilities list." + noOtherRoute},
 	UnsupportedCharacter: {422, FixArguments, "Leave out the characters at error.indexes, or tell the user." + noOtherRoute},
+	WorkspaceFull:        {409, FixArguments, "Delete files that are no longer needed, or ask the operator to raise computer.workspace_size."},
 }
 
 func kindOf(code Code) kind {

@@ -3,19 +3,13 @@ package proc
 import (
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // Named returns the living processes of this user that go by one of the names. Any
 // process can take any name, so the answer is a hint and grants nothing.
 func Named(names ...string) (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
+	for _, pid := range All() {
 		name, _ := os.ReadFile(dirOf(pid) + "/comm")
 		if !slices.Contains(names, strings.TrimSuffix(string(name), "\n")) {
 			continue

@@ -42,6 +42,8 @@ type Options struct {
 	Local func(sudoUser string) launcher.Launcher
 	// ExportURL returns the link to an exported file.
 	ExportURL func(store.Export) string
+	// PreviewURL returns the link to a chat's page.
+	PreviewURL func(chat, key string) string
 }
 
 // Manager holds every session. It is safe for concurrent use.
@@ -53,6 +55,7 @@ type Manager struct {
 	savedEnabled bool       // what the file said when last read
 
 	listeners sync.Map // of chan store.Entry
+	turns     sync.Map // of chan struct{}, by owner and chat: closed when that chat's turn is over
 
 	choreNames sync.Map // choreName to a channel that closes when its call is over
 

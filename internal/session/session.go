@@ -46,25 +46,27 @@ type session struct {
 
 	// Guarded by Manager.mu. ID, Owner, Chat and Environment never change.
 	store.Session
-	changed  chan struct{} // closed and replaced at each change of state
-	timer    *time.Timer
-	bringing chan struct{} // not nil once a worker may exist; closed when the start is over
-	link     *link
-	unmount  func() // set by the start, if it got that far
-	started  wire.Started
-	failure  error        // why the start failed
-	release  wire.Release // at the end
-	losses   int
-	flight   *flight
-	grants   map[string]grant
-	epoch    int // counts the acts that sent input
-	hint     hint
-	lastSeen *LastObservation
-	viewers  int
-	driver   *Viewer // the live view that has taken over
-	chores   int     // workspace calls under way
-	governed bool    // the worker's shell hears of pauses
-	replies  []keptReply
+	changed   chan struct{} // closed and replaced at each change of state
+	timer     *time.Timer
+	bringing  chan struct{} // not nil once a worker may exist; closed when the start is over
+	link      *link
+	unmount   func() // set by the start, if it got that far
+	started   wire.Started
+	failure   error        // why the start failed
+	release   wire.Release // at the end
+	losses    int
+	flight    *flight
+	grants    map[string]grant
+	epoch     int // counts the acts that sent input
+	hint      hint
+	delivered *action.Observation // the newest uncropped one, without its image
+	lastSeen  *LastObservation
+	viewers   int
+	guests    int
+	driver    *Viewer // the live view that has taken over
+	chores    int     // workspace calls under way
+	governed  bool    // the worker's shell hears of pauses
+	replies   []keptReply
 }
 
 // grant is an observation that may be acted on.

@@ -67,16 +67,9 @@ func (m *Manager) look(caller Caller, s *session, note *action.TaskContext, look
 		return nil, err
 	}
 	look.MaxBytes = caller.MaxImageBytes
-	seen, err := fetch(s.link, wire.Observe, observePatience, look, func(seen wire.Seen, body io.Reader) error {
-		// No encoding of the largest picture comes near this.
-		if seen.ImageBytes <= 0 || seen.ImageBytes > 4*m.computer.MaxImagePixels+1<<20 {
-			return fmt.Errorf("%w: it announced a picture of %d bytes", wire.ErrBroken, seen.ImageBytes)
-		}
-		observation.Image.Data = make([]byte, seen.ImageBytes)
-		if _, err := io.ReadFull(body, observation.Image.Data); err != nil {
-			return fmt.Errorf("%w: %w", wire.ErrBroken, err)
-		}
-		return nil
+	seen, err := fetch(s.link, wire.Observe, observePatience, look, func(seen wire.Seen, body io.Reader) (err error) {
+		observation.Image.Data, err = m.readPicture(body, seen.ImageBytes)
+		return err
 	})
 	if err != nil {
 		return nil, m.checkWorker(s, err)
@@ -98,9 +91,24 @@ func (m *Manager) look(caller Caller, s *session, note *action.TaskContext, look
 		s.grants[observation.ObservationID] = grant{at, seen.Sight.SourceID}
 	}
 	s.started.Sources, s.lastSeen = seen.Sources, lastObservationOf(observation, at)
+	if look.Crop == nil {
+		s.delivered = &action.Observation{ObservationID: observation.ObservationID, Sight: seen.Sight}
+	}
 	observation.TaskContext = s.recall(note, seen.Target)
 	m.store.KeepPicture(observation.ObservationID+"."+format, observation.Image.Data)
 	return observation, nil
+}
+
+func (m *Manager) readPicture(body io.Reader, announced int) ([]byte, error) {
+	// No encoding of the largest picture comes near this.
+	if announced <= 0 || announced > 4*m.computer.MaxImagePixels+1<<20 {
+		return nil, fmt.Errorf("%w: it announced a picture of %d bytes", wire.ErrBroken, announced)
+	}
+	picture := make([]byte, announced)
+	if _, err := io.ReadFull(body, picture); err != nil {
+		return nil, fmt.Errorf("%w: %w", wire.ErrBroken, err)
+	}
+	return picture, nil
 }
 
 // recall takes a new note, or repeats the last. The caller holds mu.

@@ -14,8 +14,8 @@ import (
 )
 
 // maxMessage bounds the JSON of one request or reply. Pictures and files follow
-// their reply as a body.
-const maxMessage = 4 << 20
+// their reply as a body. It holds a door's largest body in base64.
+const maxMessage = 6 << 20
 
 // ErrBroken means that no usable reply came. The worker may have done any part
 // of what was asked.

@@ -28,12 +28,19 @@ func (w *worker) raiseFence(generation int, cause error) {
 
 func (w *worker) halt(fence wire.Fence) (wire.Release, error) {
 	w.raiseFence(fence.Generation, fault.New(fault.SessionPaused, "the session was paused"))
-	return w.sender.releaseAll(), nil
+	release := w.sender.releaseAll() // first, since a suspended program may hold a grab of the server
+	if w.workspace != nil {
+		w.workspace.shell.Govern(wire.Permission{Generation: fence.Generation, Suspended: true})
+	}
+	return release, nil
 }
 
 func (w *worker) stop(wire.None) (wire.Stopped, error) {
 	w.raiseFence(math.MaxInt, fault.New(fault.SessionClosed, "the session has ended"))
 	w.sender.releaseAll() // first, since nothing else is urgent
+	if w.workspace != nil {
+		w.workspace.shell.Close()
+	}
 	applications, listed := within(surveyPatience, w.applications)
 	stopped := wire.Stopped{Release: w.sender.close()}
 	if devices, ok := within(surveyPatience, w.desktop.CoreDevices); w.coreDevices == "" {

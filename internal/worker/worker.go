@@ -29,6 +29,7 @@ type worker struct {
 	sights      *sights
 	elements    *elements
 	coreDevices string
+	workspace   *workspace
 
 	keyboard keyboard // belongs to the running act
 
@@ -61,6 +62,7 @@ func Run(conn io.ReadWriteCloser, platform Platform) {
 	defer stop()
 	context.AfterFunc(signalled, func() { w.pipe.Close() })
 	w.serveOperator(handlers)
+	w.serveWorkspace(handlers)
 	w.pipe.Serve(handlers)
 	left()
 	if w.checkStarted() == nil {
@@ -130,6 +132,7 @@ func (w *worker) start(setup wire.Setup) (reply wire.Started, err error) {
 		<-w.desktop.Lost()
 		w.sender.abandon(displayGone())
 	}()
+	w.openWorkspace()
 	close(w.ready)
 	reply.AnyText, reply.FreedByExit = w.desktop.Binder != nil, w.desktop.Handover != nil && w.desktop.Handover.FreedByExit
 	return reply, nil

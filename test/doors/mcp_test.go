@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -57,6 +58,7 @@ func TestBothTransportsGiveTheSameTools(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			listed, err := client.ListTools(t.Context(), nil)
 			rig.Must(t, err)
+			listed.Tools = slices.DeleteFunc(listed.Tools, func(tool *mcp.Tool) bool { return !strings.HasPrefix(tool.Name, "computer_") })
 			listing, _ := json.MarshalIndent(listed.Tools, "", "")
 			if len(listed.Tools) != 3 || len(listing) > 9_800 || strings.Contains(string(listing), "Of\"") || strings.Contains(string(listing), "$ref") {
 				t.Fatalf("%d bytes: %s", len(listing), listing)

@@ -34,13 +34,16 @@ func (d *Desktop) Run(app desktop.App) (<-chan error, func(), error) {
 		}
 	}
 	command := exec.Command(app.Command[0], app.Command[1:]...)
-	command.Env = slices.Clone(d.env)
+	command.Env = d.Environment()
 	for name, value := range app.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}
 	exited, err := supervise(command)
 	return exited, func() { _ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }, err
 }
+
+// Environment implements desktop.Host.
+func (d *Desktop) Environment() []string { return slices.Clone(d.env) }
 
 // writeOnce leaves alone the settings that an earlier run of the application has kept.
 func writeOnce(path, content string) error {

@@ -1,0 +1,179 @@
+// Package shell runs an agent's commands in the sandbox that the worker is in.
+// Make a Shell with New. Run runs one command; Govern and Close reach every
+// process that any command has started, and none of the desktop's own.
+package shell
+
+import (
+	"math"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/wire"
+)
+
+// prelude takes the script from standard input, which it then closes. As an argument
+// the script could have only 128 KiB, and a `pkill -f` in it would match its own shell.
+// It also makes the command the first to go when memory runs out.
+const prelude = `BASH_EXECUTION_STRING=$(</dev/stdin); exec </dev/null; ` +
+	`echo 1000 2>/dev/null >/proc/self/oom_score_adj; eval "$BASH_EXECUTION_STRING"`
+
+const (
+	// timedOutCode is what timeout(1) exits with.
+	timedOutCode = 124
+	// niceness lets the desktop and the worker go first.
+	niceness = 5
+)
+
+// Shell is safe for concurrent use.
+type Shell struct {
+	env []string
+
+	mu         sync.Mutex
+	marks      marks
+	permission wire.Permission
+	closed     bool
+	frozen     []member // what a suspension stopped, parents first
+	clocks     map[*clock]bool
+}
+
+// New returns a shell whose commands get that environment.
+func New(env []string) *Shell {
+	return &Shell{env: env, marks: newMarks(), clocks: map[*clock]bool{}}
+}
+
+// job is a command that has started.
+type job struct {
+	bash   *exec.Cmd
+	mark   mark
+	clock  *clock
+	output *os.File
+}
+
+// Run fails only if the command did not start.
+func (s *Shell) Run(command wire.Command) (ran wire.Ran, err error) {
+	s.Govern(wire.Permission{Generation: command.Generation}) // it may overtake the news of a resume
+	j, err := s.start(command)
+	if err != nil {
+		return ran, err
+	}
+	finish := collect(j.output)
+	exited := make(chan struct{})
+	go func() {
+		_ = j.bash.Wait() // the state says how it ended
+		close(exited)
+	}()
+	select {
+	case <-exited:
+	case <-j.clock.expired:
+		ran.TimedOut = true
+		kill(func(m mark) bool { return m == j.mark })
+		_ = j.bash.Process.Kill() // even if it has changed its mark
+		<-exited
+	}
+	ran.Output, ran.OmittedBytes = finish()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	j.clock.stop()
+	delete(s.clocks, j.clock)
+	switch status := j.bash.ProcessState.Sys().(syscall.WaitStatus); {
+	case ran.TimedOut:
+		ran.ExitCode = timedOutCode
+	case status.Signaled():
+		ran.ExitCode, ran.Stopped = 128+int(status.Signal()), s.closed
+	default:
+		ran.ExitCode = status.ExitStatus()
+	}
+	return ran, nil
+}
+
+func (s *Shell) start(command wire.Command) (*job, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.closed:
+		return nil, fault.New(fault.SessionClosed, "the session has ended")
+	case s.permission.Suspended:
+		return nil, fault.New(fault.SessionPaused, "the session was paused")
+	}
+	output, printer, err := os.Pipe()
+	if err != nil {
+		return nil, notStarted(err)
+	}
+	defer printer.Close()
+	j := &job{bash: exec.Command("bash", "-c", prelude), output: output}
+	j.bash.Env, j.bash.Stdout, j.bash.Stderr, j.bash.SysProcAttr = s.env, printer, printer, &syscall.SysProcAttr{Setsid: true}
+	script, err := j.bash.StdinPipe()
+	if err == nil {
+		err = j.bash.Start()
+	}
+	if err == nil {
+		// It waits for its script, so nothing runs unmarked.
+		if j.mark, err = s.marks.put(j.bash.Process.Pid); err != nil {
+			script.Close()
+			_ = j.bash.Wait() // it has run an empty script
+		}
+	}
+	if err != nil {
+		output.Close()
+		return nil, notStarted(err)
+	}
+	yield(j.bash.Process.Pid)
+	j.clock = newClock(command.TimeLimit)
+	s.clocks[j.clock] = true
+	go func() {
+		_, _ = script.Write(command.Script) // fails only if bash was killed
+		script.Close()
+	}()
+	return j, nil
+}
+
+// yield makes a process nicer than this one, if it can.
+func yield(pid int) {
+	if raw, err := syscall.Getpriority(syscall.PRIO_PROCESS, 0); err == nil {
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, pid, 20-raw+niceness) // the kernel reports 20 less the niceness
+	}
+}
+
+func notStarted(err error) error {
+	return fault.New(fault.DesktopUnavailable, "bash cannot be started: %v", err).
+		WithRemedy("If earlier commands have used up the sandbox's processes or memory, stop the session and start another.")
+}
+
+// Govern returns once the permission holds. One that is not the newest is ignored.
+func (s *Shell) Govern(permission wire.Permission) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if permission.Generation <= s.permission.Generation {
+		return
+	}
+	changed := permission.Suspended != s.permission.Suspended
+	s.permission = permission
+	switch {
+	case !changed || !s.marks.used():
+	case permission.Suspended:
+		for c := range s.clocks {
+			c.stop()
+		}
+		s.frozen = freeze(s.marks.ours)
+	default:
+		thaw(s.frozen)
+		s.frozen = nil
+		for c := range s.clocks {
+			c.resume()
+		}
+	}
+}
+
+// Close ends every process that a command has started, and refuses new commands.
+func (s *Shell) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed, s.permission.Generation = true, math.MaxInt
+	if s.marks.used() {
+		kill(s.marks.ours)
+	}
+}
