@@ -88,8 +88,9 @@ func newManager(live *config.Live, enable bool) (*session.Manager, error) {
 	return session.New(session.Options{
 		Config: live, Enable: enable, Version: version,
 		Apps: profile.NewCatalogue(running.Computer.Apps, sandbox.Sees), Sandbox: sandbox,
-		Local:     func(sudoUser string) launcher.Launcher { return launcher.NewLocal(programs, sudoUser) },
-		ExportURL: func(export store.Export) string { return api.ExportURL(running.Web, export) },
+		Local:      func(sudoUser string) launcher.Launcher { return launcher.NewLocal(programs, sudoUser) },
+		PreviewURL: func(chat, key string) string { return api.PreviewURL(running.Web, chat, key) },
+		ExportURL:  func(export store.Export) string { return api.ExportURL(running.Web, export) },
 	})
 }
 

@@ -40,10 +40,10 @@ type liveMessage struct {
 
 // liveView is one open WebSocket.
 type liveView struct {
-	ctx        context.Context
-	socket     *websocket.Conn
-	viewer     *session.Viewer
-	stillAdmin func() error
+	ctx     context.Context
+	socket  *websocket.Conn
+	viewer  *session.Viewer
+	allowed func() error
 
 	mu    sync.Mutex
 	taken bool // as the browser was last told
@@ -60,6 +60,11 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) {
 		fail(w, r, err)
 		return
 	}
+	stream(w, r, viewer, func() error { return s.stillAdmin(r) })
+}
+
+// stream shows the viewer's pictures for as long as allowed has no error, and closes it.
+func stream(w http.ResponseWriter, r *http.Request, viewer *session.Viewer, allowed func() error) {
 	defer viewer.Close()
 	// The library's own Origin check is off because ours, which knows the public URL, has run.
 	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
@@ -70,7 +75,7 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) {
 	socket.SetReadLimit(maxLiveMessage)
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	view := &liveView{ctx: ctx, socket: socket, viewer: viewer, stillAdmin: func() error { return s.stillAdmin(r) }}
+	view := &liveView{ctx: ctx, socket: socket, viewer: viewer, allowed: allowed}
 	go func() {
 		defer cancel()
 		view.listen()
@@ -96,7 +101,7 @@ func (v *liveView) show() error {
 		screen, patches, err := v.viewer.Next(v.ctx)
 		rest := max(frameInterval, restFactor*time.Since(began))
 		if err == nil {
-			err = v.stillAdmin()
+			err = v.allowed()
 		}
 		if err == nil && screen != shown {
 			shown, err = screen, v.say(liveMessage{Type: "screen", Screen: &screen})

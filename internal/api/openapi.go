@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"reflect"
 	"regexp"
 	"strings"
@@ -62,7 +63,7 @@ func (r route) operation() schema {
 		name += "/save"
 	}
 	operation := schema{
-		"operationId": strings.Trim(notAWord.ReplaceAllString(name, "_"), "_"), "summary": r.summary,
+		"operationId": cmp.Or(r.id, strings.Trim(notAWord.ReplaceAllString(name, "_"), "_")), "summary": r.summary,
 		"parameters": parameters, "responses": schema{"200": success, "default": failed},
 	}
 	if r.description != "" {

@@ -6,7 +6,6 @@ package api
 import (
 	"context"
 	"log/slog"
-	"mime"
 	"net/http"
 	"net/url"
 	"reflect"
@@ -58,7 +57,10 @@ type route struct {
 	method, path, summary string
 	description           string
 	request, reply        reflect.Type // nil if not JSON; a GET's request is its query
+	id                    string       // in OpenAPI, where the path alone would give another route's
 	public                bool
+	linked                bool // it takes a signed link too, and so finds its caller itself
+	nested                bool // its {name} may have folders
 	handle                http.HandlerFunc
 }
 
@@ -74,10 +76,10 @@ func New(manager *session.Manager, live *config.Live, version string, examine fu
 	router.Method("GET", "/panel/*", panel.Handler())
 	guarded := router.With(s.authenticate, new(commands).once)
 	for _, r := range s.routes() {
-		if r.public {
-			router.Method(r.method, r.path, r.handle)
+		if r.public || r.linked {
+			router.Method(r.method, r.pattern(), r.handle)
 		} else {
-			guarded.Method(r.method, r.path, r.handle)
+			guarded.Method(r.method, r.pattern(), r.handle)
 		}
 	}
 	guarded.Post(toolsPath+"{name}", func(w http.ResponseWriter, r *http.Request) {
@@ -109,6 +111,7 @@ func (s *Server) routes() []route {
 		{method: "GET", path: "/openapi.json", summary: "This document",
 			handle: func(w http.ResponseWriter, _ *http.Request) { respond(w, outcome{reply: s.openAPI()}) }},
 		{method: "POST", path: "/mcp", summary: "MCP over streamable HTTP, stateless", handle: s.mcpHandler()},
+		s.dialectRoute(),
 		{method: "POST", path: AttendPath, summary: "Stay open, and end the chat's session when this request ends", handle: s.attend},
 		{method: "GET", path: exportsPath + "{id}/{signature}/{name}", summary: "Download an export by its signed link", public: true, handle: s.download},
 		admin("GET", "", "The daemon's state and its sessions", m.Status),
@@ -126,7 +129,7 @@ func (s *Server) routes() []route {
 		admin("POST", "/try", "Start a disposable desktop of the operator's own", m.Try),
 		{method: "GET", path: "/metrics", summary: "Counts and timings, for Prometheus", handle: s.metrics.handler.ServeHTTP},
 	}
-	routes = slices.Concat(routes, s.signInRoutes(), s.historyRoutes(), s.settingsRoutes())
+	routes = slices.Concat(routes, s.signInRoutes(), s.historyRoutes(), s.settingsRoutes(), s.fileRoutes(), s.previewRoutes(), s.promptRoutes())
 	for _, t := range tools {
 		routes = append(routes, route{
 			method: "POST", path: toolsPath + t.name, summary: t.title, description: t.description, request: t.request, reply: t.reply,
@@ -192,7 +195,6 @@ func ExportURL(web config.Web, export store.Export) string {
 	return BaseURL(web) + exportsPath + export.ID + "/" + export.Signature + "/" + url.PathEscape(export.Name)
 }
 
-// download never lets a browser run what an agent wrote.
 func (s *Server) download(w http.ResponseWriter, r *http.Request) {
 	export, file, err := s.manager.OpenExport(chi.URLParam(r, "id"), chi.URLParam(r, "signature"))
 	if err != nil {
@@ -200,9 +202,7 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer file.Close()
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": export.Name}))
-	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	offerDownload(w, anyBytes, export.Name)
 	w.Header().Set("ETag", `"`+export.SHA256+`"`)
 	http.ServeContent(w, r, "", time.Time{}, file)
 }

@@ -1,5 +1,5 @@
-// Package panel is the operator's page, embedded in the program. The page
-// holds no data, so it is served to anyone; the routes that it calls are guarded.
+// Package panel is the operator's page and a chat's preview, embedded in the program.
+// They hold no data, so anyone may have them; the routes that they call are guarded.
 package panel
 
 import (
@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-//go:embed index.html files
+//go:embed index.html preview.html files
 var content embed.FS
 
 // policy admits only our own files. Trusted types make the browser refuse to
@@ -39,9 +39,7 @@ var mediaTypes = map[string]string{
 // Handler serves the page at / and its files under /panel/.
 func Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		for name, value := range headers {
-			w.Header().Set(name, value)
-		}
+		guard(w)
 		name := embeddedName(r.URL.Path)
 		data, err := content.ReadFile(name)
 		if err != nil {
@@ -51,6 +49,22 @@ func Handler() http.Handler {
 		w.Header().Set("Content-Type", mediaTypes[path.Ext(name)])
 		_, _ = w.Write(data)
 	})
+}
+
+func guard(w http.ResponseWriter) {
+	for name, value := range headers {
+		w.Header().Set(name, value)
+	}
+}
+
+// ServePreview serves a chat's page, whose address must be one folder deep. Its one frame is for the browser's PDF viewer.
+func ServePreview(w http.ResponseWriter, status int) {
+	page, _ := content.ReadFile("preview.html") // embedded
+	guard(w)
+	w.Header().Set("Content-Security-Policy", policy+"; frame-src 'self'")
+	w.Header().Set("Content-Type", mediaTypes[".html"])
+	w.WriteHeader(status)
+	_, _ = w.Write(page)
 }
 
 func embeddedName(urlPath string) string {

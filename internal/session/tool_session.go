@@ -30,6 +30,7 @@ type Reply struct {
 	*View
 	*Export
 	ExpiresInS  *int                `json:"expires_in_s,omitempty"`
+	PreviewURL  string              `json:"preview_url,omitempty" doc:"For the user: this chat's live desktop and its files. Needs no token, and lasts 24 hours."`
 	Replayed    bool                `json:"replayed,omitempty"`
 	Observation *action.Observation `json:"observation,omitempty"`
 	Error       *fault.Error        `json:"error,omitempty"`
@@ -55,7 +56,7 @@ func (m *Manager) Session(ctx context.Context, caller Caller, arguments []byte) 
 		reply.Observation = m.lookIfAllowed(caller, s, wire.Look{ObservationID: s.newObservationID()})
 	}
 	if s != nil {
-		reply.View = m.callerView(s)
+		reply.View, reply.PreviewURL = m.callerView(s), m.previewURL(caller)
 	}
 	reply.ExpiresInS = m.timeLeft(caller, s)
 	reply.Error = m.refusal(caller.Owner, "computer_session", s, err)

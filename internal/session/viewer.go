@@ -20,7 +20,7 @@ const (
 
 var drivingOps = []action.Op{action.Move, action.Click, action.Scroll, action.Press, action.Release, action.Key, action.Type}
 
-// Viewer is an operator's live view of one session. Next may run beside its other methods.
+// Viewer is an operator's or a preview's live view of one session. Next may run beside its other methods.
 type Viewer struct {
 	m      *Manager
 	s      *session
@@ -28,6 +28,8 @@ type Viewer struct {
 	seat   wire.Viewer
 	// wasActive says that handing back should let the agent go on. Guarded by Manager.mu.
 	wasActive bool
+	// guestOf is the one generation that a preview may see, and 0 for an operator.
+	guestOf int
 }
 
 // Patch is a PNG of part of the screen.
@@ -84,6 +86,9 @@ func (v *Viewer) Next(ctx context.Context) (screen wire.Screen, patches []Patch,
 		}
 		return nil
 	})
+	if err := v.checkShown(); err != nil {
+		return screen, nil, err
+	}
 	return glimpse.Screen, patches, lostIfBroken(err)
 }
 
@@ -96,6 +101,9 @@ func (v *Viewer) InControl() bool {
 
 // TakeOver pauses the agent, which gets no picture until HandBack.
 func (v *Viewer) TakeOver() error {
+	if v.isGuest() {
+		return fault.New(fault.Forbidden, "a preview only shows the desktop").WithRemedy("An operator can take over in the panel.")
+	}
 	m, s := v.m, v.s
 	m.mu.Lock()
 	err := m.checkRunning(s)
@@ -186,5 +194,9 @@ func (v *Viewer) Close() {
 	}
 	v.m.mu.Lock()
 	defer v.m.mu.Unlock()
-	v.s.viewers--
+	if v.isGuest() {
+		v.s.guests--
+	} else {
+		v.s.viewers--
+	}
 }

@@ -4,13 +4,12 @@ import { explain } from "./api.js";
 import { notify } from "./command.js";
 import { byId, onPress, redraw, setPill, setText, setUsable } from "./dom.js";
 import { forwardInput } from "./hands.js";
+import { canvas, clearScreen, describeScreen, openSocket, paintPatch, pointer } from "./screen.js";
 import { known, outOfView, refresh } from "./status.js";
 
 /** @import {Session} from "./status.js" */
 
 const card = byId("live");
-const canvas = byId("screen", HTMLCanvasElement);
-const pointer = byId("pointer");
 const hands = byId("hands", HTMLTextAreaElement);
 const source = byId("live-source", HTMLSelectElement);
 const takeOver = byId("take-over");
@@ -61,21 +60,9 @@ function draw() {
   setUsable(handBack, taken);
 }
 
-/** @param {{width: number, height: number, pointer: {x: number, y: number}}} screen */
-function describeScreen({ width, height, pointer: at }) {
-  // Setting a size clears the canvas, even if it is the same.
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  byId("screen-frame").style.setProperty("--aspect", String(width / height));
-  pointer.style.left = `${(100 * at.x) / width}%`;
-  pointer.style.top = `${(100 * at.y) / height}%`;
-}
-
 /** @param {Feed} from @param {ArrayBuffer} patch */
 async function paint(from, patch) {
-  const corner = new DataView(patch);
-  const picture = await createImageBitmap(new Blob([new Uint8Array(patch, 4)], { type: "image/png" }));
-  if (from === feed) canvas.getContext("2d")?.drawImage(picture, corner.getUint16(0), corner.getUint16(2));
-  picture.close();
+  await paintPatch(patch, () => from === feed);
   from.drawn = true;
   lost.why = "";
 }
@@ -105,27 +92,20 @@ function disconnect() {
   feed.socket.close();
   feed = undefined;
   forgetHeld();
-  canvas.getContext("2d")?.clearRect(0, 0, canvas.width, canvas.height);
+  clearScreen();
 }
 
 /** @param {string} path */
 function connect(path) {
-  const url = new URL(path, location.href);
-  url.protocol = url.protocol.replace("http", "ws");
-  const opened = (feed = { path, socket: new WebSocket(url), drawn: false, taken: false });
-  // Decoding takes its time, and a patch must not overtake an earlier one.
-  let inOrder = Promise.resolve();
-  opened.socket.binaryType = "arraybuffer";
-  opened.socket.onmessage = ({ data }) => {
-    inOrder = inOrder.then(() => receive(opened, data)).then(draw, () => opened.socket.close());
-  };
-  opened.socket.onclose = () => void inOrder.then(() => {
+  function closed() {
     if (opened !== feed) return;
     lost = { path, at: performance.now(), why: lost.why || "The live view was cut off. Connecting again…" };
     disconnect();
     draw();
     void refresh();
-  });
+  }
+  /** @type {Feed} */
+  const opened = (feed = { path, socket: openSocket(path, (data) => receive(opened, data).then(draw), closed), drawn: false, taken: false });
 }
 
 function wantedPath() {

@@ -35,6 +35,7 @@ export const duration = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed
 /** @param {number} bytes */
 export function size(bytes) {
   if (bytes < 1024) return count(bytes, "byte");
+  if (bytes >= 1024 ** 3) return `${(bytes / 1024 ** 3).toFixed(1)} GiB`;
   return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
 }
 
