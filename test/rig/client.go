@@ -27,6 +27,13 @@ func (c Client) With(name, value string) Client {
 	return c
 }
 
+// RoundTrip adds the client's headers to a request of another library's.
+func (c Client) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	maps.Copy(request.Header, c.Header)
+	return c.HTTP.Transport.RoundTrip(request)
+}
+
 // Try sends body, as it is if it is bytes and otherwise as JSON. The reply has
 // only HTTP and Raw set unless it is JSON. It is safe in any goroutine.
 func (c Client) Try(method, path string, body any) (*Reply, error) {

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -81,6 +82,15 @@ func Isolated(t testing.TB, computer Obj) (*Daemon, *Reply) {
 	t.Helper()
 	d := Serve(t, computer)
 	return d, d.Start("receiver")
+}
+
+// OnSocket returns a client that is the local user, as the commands are.
+func (d *Daemon) OnSocket() Client {
+	c := d.With("Authorization", "")
+	c.HTTP = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", filepath.Join(d.Dir, "socket"))
+	}}}
+	return c
 }
 
 // Command returns a subcommand with this daemon's configuration and a bare environment.
