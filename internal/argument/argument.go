@@ -86,7 +86,7 @@ func (p place) fill(target reflect.Value, value any) error {
 		return p.fillObject(target, unquoted(value))
 	case reflect.Slice:
 		return p.fillList(target, unquoted(value))
-	case reflect.Int:
+	case reflect.Int, reflect.Float64:
 		return p.fillNumber(target, value)
 	case reflect.Bool:
 		truth, err := strconv.ParseBool(strings.TrimSpace(fmt.Sprint(value)))
@@ -173,6 +173,10 @@ func (p place) fillNumber(target reflect.Value, value any) error {
 	exact, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
 	if err != nil || math.IsNaN(exact) || math.Abs(exact) > math.MaxInt32 {
 		return p.invalid("must be a number between %d and %d", -math.MaxInt32, math.MaxInt32)
+	}
+	if target.CanFloat() {
+		target.SetFloat(exact)
+		return nil
 	}
 	number := int(math.Round(exact))
 	if least, ok := p.limit("minimum"); ok && number < least {

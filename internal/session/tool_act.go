@@ -54,11 +54,11 @@ func (m *Manager) Act(ctx context.Context, caller Caller, arguments []byte) (rep
 }
 
 // actOnce returns an error only for a refusal that the worker had no part in.
-func (m *Manager) actOnce(ctx context.Context, caller Caller, s *session, act action.Act) (ActReply, error) {
+func (m *Manager) actOnce(ctx context.Context, caller Caller, s *session, act action.Act, moreNames ...string) (ActReply, error) {
 	named := act.ActionID != ""
 	act.ActionID = cmp.Or(act.ActionID, "act-"+act.ObservationID)
 	var source string
-	flight, earlier, err := m.board(ctx, s, recordOf(s, act), !act.OnlyWaits(), func() error {
+	flight, earlier, err := m.board(ctx, s, recordOf(s, act, moreNames), !act.OnlyWaits(), func() error {
 		grant, granted := s.grants[act.ObservationID]
 		if source = grant.source; !granted || time.Since(grant.at) > action.ObservationTTL {
 			return stale()
@@ -89,7 +89,7 @@ func stale() error {
 	return fault.New(fault.StaleObservation, "that observation is used up: input was sent, the session was paused, or %s have passed", action.ObservationTTL)
 }
 
-func recordOf(s *session, act action.Act) store.Action {
+func recordOf(s *session, act action.Act, moreNames []string) store.Action {
 	record := store.Action{
 		SessionID: s.ID, Fingerprint: act.Fingerprint(), Outline: act.Outline(), PictureBefore: act.ObservationID,
 		Receipt: act.Uncertain(fault.New(fault.DesktopLost, "the daemon ended before it could store what was sent")),
@@ -100,6 +100,7 @@ func recordOf(s *session, act action.Act) store.Action {
 			record.Names = append(record.Names, step.ActionID)
 		}
 	}
+	record.Names = append(record.Names, moreNames...)
 	return record
 }
 

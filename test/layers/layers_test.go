@@ -16,7 +16,7 @@ const module = "odin-computerd/"
 // rows lists the packages under internal/ from the top. None imports from a row above its own.
 var rows = [][]string{
 	{"doctor", "client"},
-	{"api", "panel"},
+	{"api", "panel", "dialect"},
 	{"session", "profile"},
 	{"worker", "guardian"},
 	{"store", "volume", "launcher", "egress"},

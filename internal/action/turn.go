@@ -1,0 +1,78 @@
+package action
+
+import (
+	"encoding/json"
+
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/geom"
+)
+
+// Call is one call in a vendor's format. A turn is the calls that a model made on seeing one picture.
+type Call struct {
+	ID string
+	// Translate is pure: the same frame gives the same plan.
+	Translate func(Frame) (Plan, error)
+}
+
+// Frame is what a translation may know of the picture.
+type Frame struct {
+	Size    geom.Size
+	Pointer geom.Point // where the turn's earlier calls leave it
+}
+
+// Plan is what a call comes to. With no steps it only looks.
+type Plan struct {
+	Steps []Step
+	Crop  *geom.Rect
+}
+
+// CallResult is what became of a Call.
+type CallResult struct {
+	Status   Status // Skipped if an earlier call failed
+	Error    *fault.Error
+	Steps    []StepResult
+	Replayed bool
+	// Picture follows this call and those that were sent together with it. It is
+	// nil where none can be taken. Repeated says that a later result has it too.
+	Picture  *Observation
+	Repeated bool
+}
+
+// Normalised returns the plan with valid steps, as ParseAct gives them.
+func (p Plan) Normalised() (Plan, error) {
+	if len(p.Steps) == 0 {
+		return p, nil
+	}
+	data, _ := json.Marshal(Act{ObservationID: "-", Steps: p.Steps}) // plain data cannot fail
+	act, err := ParseAct(data)
+	p.Steps = act.Steps
+	return p, err
+}
+
+// Fingerprint is Act.Fingerprint for a call, whatever picture it was made for.
+func (c Call) Fingerprint() []byte {
+	plan, err := c.Translate(Frame{Size: geom.Size{Width: 1000, Height: 1000}, Pointer: geom.Point{X: -1, Y: -1}})
+	if err == nil {
+		plan, _ = plan.Normalised() // an invalid call was never stored
+	}
+	return Act{Steps: plan.Steps}.Fingerprint()
+}
+
+// Outcome sums a turn up as a receipt does its steps.
+func Outcome(results []CallResult) (Status, *fault.Error) {
+	sent := false
+	for _, result := range results {
+		if result.Status == Executed {
+			sent = sent || len(result.Steps) > 0
+			continue
+		}
+		if result.Status == Unknown || result.Status == Interrupted {
+			return result.Status, result.Error
+		}
+		if sent {
+			return Interrupted, result.Error
+		}
+		return Refused, result.Error
+	}
+	return Executed, nil
+}

@@ -1,0 +1,180 @@
+package dialect
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/geom"
+	"odin-computerd/internal/keymap"
+)
+
+type anthropicPointing struct {
+	Coordinate []int  `json:"coordinate" minItems:"2" maxItems:"2"`
+	Text       string `json:"text"`
+	Key        string `json:"key"` // where older callers put the modifiers
+}
+
+// or returns the coordinate, or the pointer's place if there is none.
+func (p *planner) or(coordinate []int) geom.Point {
+	if coordinate == nil {
+		return p.Pointer
+	}
+	return geom.Point{X: coordinate[0], Y: coordinate[1]}
+}
+
+func anthropicClick(button string, count int) translation {
+	return taking(func(p *planner, in anthropicPointing) { p.click(p.or(in.Coordinate), button, count, in.Text, in.Key) })
+}
+
+func anthropicButton(op action.Op) translation {
+	return taking(func(p *planner, in struct {
+		Coordinate []int `json:"coordinate" minItems:"2" maxItems:"2"`
+	}) {
+		if in.Coordinate != nil {
+			p.move(p.or(in.Coordinate))
+		}
+		p.add(action.Step{Op: op, Button: "left"})
+	})
+}
+
+// xdotoolKeys follows that program, whose syntax this is: blanks part one key from the next, and a lone capital is shifted.
+func xdotoolKeys(text string) (chords []string) {
+	chords = []string{text}
+	if _, err := keymap.ParseChord(text); err != nil && len(strings.Fields(text)) > 1 {
+		chords = strings.Fields(text)
+	}
+	for i, chord := range chords {
+		if len(chord) == 1 && chord >= "A" && chord <= "Z" {
+			chords[i] = "shift+" + chord
+		}
+	}
+	return chords
+}
+
+var anthropicActions = actions{
+	"screenshot": look, "cursor_position": look,
+	"left_click": anthropicClick("left", 1), "right_click": anthropicClick("right", 1), "middle_click": anthropicClick("middle", 1),
+	"double_click": anthropicClick("left", 2), "triple_click": anthropicClick("left", 3),
+	"left_mouse_down": anthropicButton(action.Press), "left_mouse_up": anthropicButton(action.Release),
+	"mouse_move": taking(func(p *planner, in struct {
+		Coordinate []int `json:"coordinate" required:"true" minItems:"2" maxItems:"2"`
+	}) {
+		p.move(p.or(in.Coordinate))
+	}),
+	"left_click_drag": taking(func(p *planner, in struct {
+		Start []int  `json:"start_coordinate" minItems:"2" maxItems:"2"`
+		End   []int  `json:"coordinate" required:"true" minItems:"2" maxItems:"2"`
+		Text  string `json:"text"`
+		Key   string `json:"key"`
+	}) {
+		p.drag([]geom.Point{p.or(in.Start), p.or(in.End)}, in.Text, in.Key)
+	}),
+	"scroll": taking(func(p *planner, in struct {
+		Coordinate []int  `json:"coordinate" minItems:"2" maxItems:"2"`
+		Direction  string `json:"scroll_direction" required:"true" enum:"up,down,left,right"`
+		Amount     int    `json:"scroll_amount" required:"true" minimum:"0"`
+		Text       string `json:"text"`
+	}) {
+		p.scroll(p.or(in.Coordinate), in.Direction, in.Amount, in.Text)
+	}),
+	"type": taking(func(p *planner, in struct {
+		Text string `json:"text" required:"true"`
+	}) {
+		p.write(in.Text)
+	}),
+	"key": taking(func(p *planner, in struct {
+		Text   string `json:"text" required:"true" maxLength:"256"`
+		Repeat int    `json:"repeat" minimum:"0" maximum:"100"`
+	}) {
+		chords := xdotoolKeys(in.Text)
+		if len(chords) > 1 && in.Repeat > 1 {
+			p.refuse(fault.New(fault.InvalidArgument, "repeat goes with one key or shortcut"))
+		}
+		for _, chord := range chords {
+			p.add(action.Step{Op: action.Key, Keys: chord, Repeat: new(max(1, in.Repeat))})
+		}
+	}),
+	"hold_key": taking(func(p *planner, in struct {
+		Text     string  `json:"text" required:"true"`
+		Duration float64 `json:"duration" required:"true"`
+	}) {
+		p.add(action.Step{Op: action.Key, Keys: in.Text, HoldMS: new(milliseconds(in.Duration))})
+	}),
+	"wait": taking(func(p *planner, in struct {
+		Duration *float64 `json:"duration"`
+	}) {
+		p.wait(*cmp.Or(in.Duration, new(1.0)))
+	}),
+	"zoom": taking(func(p *planner, in struct {
+		Region []int `json:"region" required:"true" minItems:"4" maxItems:"4"`
+	}) {
+		p.Crop = &geom.Rect{X: in.Region[0], Y: in.Region[1], Width: in.Region[2] - in.Region[0], Height: in.Region[3] - in.Region[1]}
+	}),
+}
+
+type anthropicResult struct {
+	Type        string           `json:"type"`
+	ToolUseID   string           `json:"tool_use_id"`
+	ToolsetName string           `json:"toolset_name,omitempty"`
+	IsError     bool             `json:"is_error,omitempty"`
+	Content     []anthropicBlock `json:"content"`
+}
+
+type anthropicBlock struct {
+	Type   string          `json:"type"`
+	Text   string          `json:"text,omitempty"`
+	Source anthropicSource `json:"source,omitzero"`
+}
+
+type anthropicSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+func readAnthropic(item []byte) (*call, error) {
+	var use struct {
+		Type, ID, Name string
+		Toolset        string `json:"toolset_name"`
+		Input          arguments
+	}
+	if err := json.Unmarshal(item, &use); err != nil || use.Type != "tool_use" && (use.Type != "" || use.Name == "") {
+		return nil, err
+	}
+	name := use.Name
+	if name == "computer" {
+		name = use.Input.take("action")
+	} else {
+		use.Toolset = cmp.Or(use.Toolset, "computer")
+	}
+	translate := func(frame action.Frame) (action.Plan, error) {
+		if use.Toolset != "" && use.Toolset != "computer" {
+			return action.Plan{}, fault.New(fault.Unsupported, "the toolset %.64q is not served here", use.Toolset).WithRemedy("Use the computer toolset.")
+		}
+		return anthropicActions.translate(name, use.Input, frame)
+	}
+	return &call{action.Call{ID: use.ID, Translate: translate}, func(result action.CallResult) (any, error) {
+		return answerAnthropic(anthropicResult{Type: "tool_result", ToolUseID: use.ID, ToolsetName: use.Toolset}, name, result), nil
+	}}, nil
+}
+
+func answerAnthropic(block anthropicResult, name string, result action.CallResult) anthropicResult {
+	done, picture, text := result.Status == action.Executed, result.Picture, Tell(result)
+	if done && name == "cursor_position" && picture != nil {
+		text = fmt.Sprintf("X=%d,Y=%d", picture.Pointer.X, picture.Pointer.Y)
+	}
+	shows := picture != nil && (!result.Repeated || done && name == "screenshot")
+	if !done || !shows || name == "cursor_position" {
+		block.Content = append(block.Content, anthropicBlock{Type: "text", Text: text})
+	}
+	if shows {
+		block.Content = append(block.Content, anthropicBlock{Type: "image", Source: anthropicSource{"base64", picture.Image.MediaType, picture.Image.Data}})
+	}
+	// The API rejects the whole conversation if a result that is marked as an error holds an image.
+	block.IsError = !done && !shows
+	return block
+}

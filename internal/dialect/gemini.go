@@ -1,0 +1,216 @@
+package dialect
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"odin-computerd/internal/action"
+	"odin-computerd/internal/fault"
+	"odin-computerd/internal/geom"
+)
+
+const (
+	gridSize = 1000
+	// noURL fills the field that the API requires of every result. A desktop has no address.
+	noURL = "about:desktop"
+)
+
+// onGrid returns the picture's pixel at a point of Gemini's grid.
+func (p *planner) onGrid(x, y int) geom.Point {
+	if min(x, y) < 0 || max(x, y) >= gridSize {
+		p.refuse(fault.New(fault.OutOfBounds, "%d,%d is off the screen", x, y).WithRemedy("Use coordinates from 0 to %d.", gridSize-1))
+	}
+	return geom.Point{X: x * p.Size.Width / gridSize, Y: y * p.Size.Height / gridSize}
+}
+
+// scrollOnGrid takes a distance in units of the grid.
+func (p *planner) scrollOnGrid(at geom.Point, direction string, units int) {
+	side := p.Size.Height
+	if direction == "left" || direction == "right" {
+		side = p.Size.Width
+	}
+	p.scroll(at, direction, max(min(units, 1), notchesFor(units*side/gridSize)))
+}
+
+func geminiClick(button string, count int) translation {
+	return taking(func(p *planner, in geom.Point) { p.click(p.onGrid(in.X, in.Y), button, count) })
+}
+
+func geminiButton(op action.Op) translation {
+	return taking(func(p *planner, in geom.Point) {
+		p.move(p.onGrid(in.X, in.Y))
+		p.add(action.Step{Op: op, Button: "left"})
+	})
+}
+
+func geminiKey(op action.Op) translation {
+	return taking(func(p *planner, in struct {
+		Key string `json:"key" required:"true"`
+	}) {
+		p.keys(op, in.Key)
+	})
+}
+
+func withEnter(text string, enter bool) string {
+	if enter {
+		return text + "\n"
+	}
+	return text
+}
+
+var (
+	geminiMove   = taking(func(p *planner, in geom.Point) { p.move(p.onGrid(in.X, in.Y)) })
+	geminiHotkey = taking(func(p *planner, in struct {
+		Keys []string `json:"keys" required:"true"`
+	}) {
+		p.keys(action.Key, in.Keys...)
+	})
+	geminiScroll = taking(func(p *planner, in struct {
+		X         int    `json:"x" required:"true"`
+		Y         int    `json:"y" required:"true"`
+		Direction string `json:"direction" required:"true" enum:"up,down,left,right"`
+		Pixels    *int   `json:"magnitude_in_pixels" minimum:"0"`
+		Units     *int   `json:"magnitude" minimum:"0"`
+	}) {
+		if in.Pixels != nil {
+			p.scroll(p.onGrid(in.X, in.Y), in.Direction, notchesFor(*in.Pixels))
+		} else {
+			p.scrollOnGrid(p.onGrid(in.X, in.Y), in.Direction, *cmp.Or(in.Units, new(800)))
+		}
+	})
+	geminiDrag = taking(func(p *planner, in struct {
+		StartX *int `json:"start_x"`
+		StartY *int `json:"start_y"`
+		EndX   *int `json:"end_x"`
+		EndY   *int `json:"end_y"`
+		X      *int `json:"x"`
+		Y      *int `json:"y"`
+		ToX    *int `json:"destination_x"`
+		ToY    *int `json:"destination_y"`
+	}) {
+		x, y, toX, toY := cmp.Or(in.StartX, in.X), cmp.Or(in.StartY, in.Y), cmp.Or(in.EndX, in.ToX), cmp.Or(in.EndY, in.ToY)
+		if x == nil || y == nil || toX == nil || toY == nil {
+			p.refuse(fault.New(fault.InvalidArgument, "it needs start_x, start_y, end_x and end_y"))
+			return
+		}
+		p.drag([]geom.Point{p.onGrid(*x, *y), p.onGrid(*toX, *toY)})
+	})
+)
+
+// browserOnly would have to guess that the focused window is a browser.
+func browserOnly(*planner, arguments) error {
+	return fault.New(fault.Unsupported, "this is a desktop, not a browser").
+		WithRemedy("Use the window that you see: in a browser, click its buttons or type into its address bar.")
+}
+
+var geminiActions = actions{
+	"take_screenshot": look,
+	"click":           geminiClick("left", 1), "click_at": geminiClick("left", 1), "double_click": geminiClick("left", 2), "triple_click": geminiClick("left", 3),
+	"middle_click": geminiClick("middle", 1), "right_click": geminiClick("right", 1),
+	"move": geminiMove, "hover_at": geminiMove, "mouse_down": geminiButton(action.Press), "mouse_up": geminiButton(action.Release),
+	"drag_and_drop": geminiDrag, "scroll": geminiScroll, "scroll_at": geminiScroll,
+	"hotkey": geminiHotkey, "key_combination": geminiHotkey,
+	"press_key": geminiKey(action.Key), "key_down": geminiKey(action.Press), "key_up": geminiKey(action.Release),
+	"open_web_browser": browserOnly, "navigate": browserOnly, "search": browserOnly, "go_back": browserOnly, "go_forward": browserOnly,
+	"scroll_document": taking(func(p *planner, in struct {
+		Direction string `json:"direction" required:"true" enum:"up,down,left,right"`
+	}) {
+		p.scrollOnGrid(p.onGrid(gridSize/2, gridSize/2), in.Direction, 800)
+	}),
+	"type": taking(func(p *planner, in struct {
+		Text  string `json:"text" required:"true"`
+		Enter bool   `json:"press_enter"`
+	}) {
+		p.write(withEnter(in.Text, in.Enter))
+	}),
+	"type_text_at": taking(func(p *planner, in struct {
+		X     int    `json:"x" required:"true"`
+		Y     int    `json:"y" required:"true"`
+		Text  string `json:"text" required:"true"`
+		Enter bool   `json:"press_enter"`
+		Clear *bool  `json:"clear_before_typing"`
+	}) {
+		p.click(p.onGrid(in.X, in.Y), "left", 1)
+		if in.Clear == nil || *in.Clear {
+			p.keys(action.Key, "ctrl", "a")
+			p.keys(action.Key, "BackSpace")
+		}
+		p.write(withEnter(in.Text, in.Enter))
+	}),
+	"wait": taking(func(p *planner, in struct {
+		Seconds *float64 `json:"seconds"`
+	}) {
+		p.wait(*cmp.Or(in.Seconds, new(1.0)))
+	}),
+	"wait_5_seconds": taking(func(p *planner, _ nothing) { p.wait(5) }),
+}
+
+type geminiCall struct {
+	ID, Name string
+	Args     arguments
+}
+
+type geminiResponse struct {
+	ID       string            `json:"id,omitempty"`
+	Name     string            `json:"name"`
+	Response map[string]string `json:"response"`
+	Parts    []geminiPart      `json:"parts,omitempty"`
+}
+
+type geminiPart struct {
+	InlineData geminiBlob `json:"inlineData"`
+}
+
+type geminiBlob struct {
+	MIMEType string `json:"mimeType"`
+	Data     []byte `json:"data"`
+}
+
+func readGemini(item []byte) (*call, error) {
+	var part struct {
+		geminiCall
+		Camel *geminiCall `json:"functionCall"`
+		Snake *geminiCall `json:"function_call"`
+		// Beside the call and never in its arguments, which the model writes.
+		Acknowledged json.RawMessage `json:"safety_acknowledgement"`
+	}
+	err := json.Unmarshal(item, &part)
+	made := cmp.Or(part.Camel, part.Snake, &part.geminiCall)
+	if err != nil || made.Name == "" {
+		return nil, err
+	}
+	asks, acknowledged := wantsConfirmation(made.Args["safety_decision"]), strings.Trim(string(part.Acknowledged), `"`) == "true"
+	made.Args.take("safety_decision")
+	made.Args.take("intent")
+	translate := func(frame action.Frame) (action.Plan, error) {
+		return geminiActions.translate(made.Name, made.Args, frame)
+	}
+	if asks && !acknowledged {
+		translate = unconfirmed(`"safety_acknowledgement": true beside functionCall`)
+	}
+	return &call{action.Call{ID: made.ID, Translate: translate}, func(result action.CallResult) (any, error) {
+		answer := geminiResponse{ID: made.ID, Name: made.Name, Response: map[string]string{"url": noURL}}
+		if result.Status == action.Executed {
+			answer.Response["output"] = Tell(result)
+		} else {
+			answer.Response["error"] = Tell(result)
+		}
+		if asks && acknowledged {
+			answer.Response["safety_acknowledgement"] = "true"
+		}
+		if picture := result.Picture; picture != nil {
+			answer.Parts = []geminiPart{{geminiBlob{picture.Image.MediaType, picture.Image.Data}}}
+		}
+		return map[string]geminiResponse{"functionResponse": answer}, nil
+	}}, nil
+}
+
+// wantsConfirmation is true of every decision but those that plainly allow the call.
+func wantsConfirmation(decision json.RawMessage) bool {
+	var made struct{ Decision string }
+	if decision != nil && json.Unmarshal(decision, &made) != nil {
+		return true
+	}
+	return made.Decision != "" && made.Decision != "regular" && made.Decision != "allowed"
+}
