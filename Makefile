@@ -19,6 +19,7 @@ run: packages-run build
 	@exec scripts/run $(if $(CONFIG),--config '$(CONFIG)')
 
 test: packages-test build
+	scripts/install-node-modules
 	$(GO) test -p 1 -count 1 -timeout 40m ./...
 
 lint: packages-lint

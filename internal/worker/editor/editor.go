@@ -98,7 +98,7 @@ func explain(path string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fault.New(fault.NotFound, "%s does not exist", name).WithRemedy("View its folder to see the names. A relative path starts in /workspace.")
-	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EDQUOT):
+	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EDQUOT), errors.Is(err, unix.EFBIG):
 		return fault.New(fault.WorkspaceFull, "there is no room to write %s, which is unchanged", name)
 	case errors.Is(err, unix.EROFS):
 		return fault.New(fault.InvalidArgument, "%s is in a read-only place", name).WithRemedy("Write under /workspace; copy a file there to change it.")

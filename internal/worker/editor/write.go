@@ -46,7 +46,7 @@ func save(path string, content []byte) (existed bool, err error) {
 			return true, err
 		}
 		if info.Sys().(*syscall.Stat_t).Nlink > 1 {
-			return true, overwrite(path, content)
+			return true, overwrite(path, content, info.Size())
 		}
 	}
 	folder, name := filepath.Split(followLinks(path))
@@ -92,19 +92,19 @@ func swapIn(folder, name string, content []byte, earlier fs.FileInfo) error {
 	return err
 }
 
-// overwrite is for a file with several names, which a swap would part. It secures the room first.
-func overwrite(path string, content []byte) error {
+// overwrite is for a file with several names, which a swap would part. What
+// needs more room is written first, while that can still be undone.
+func overwrite(path string, content []byte, earlierSize int64) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if len(content) > 0 {
-		if err := unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, int64(len(content))); err != nil {
-			return err
-		}
+	shared := min(earlierSize, int64(len(content)))
+	if _, err := file.WriteAt(content[shared:], shared); err != nil {
+		return errors.Join(err, file.Truncate(earlierSize))
 	}
-	if _, err := file.Write(content); err != nil {
+	if _, err := file.WriteAt(content[:shared], 0); err != nil {
 		return err
 	}
 	return errors.Join(file.Truncate(int64(len(content))), file.Sync())
