@@ -66,6 +66,7 @@ func TestTakeOverTypeAndHandBack(t *testing.T) {
 	p := signedIn(t, d)
 	p.click("#take-over")
 	p.awaitText("#session-state", "Taken over")
+	p.awaitText("#take-over-help", "workspace scope, this is not secret")
 	if during := d.Tool("computer_observe", nil); during.Error == nil {
 		t.Fatalf("the agent got a picture: %s", during)
 	}
