@@ -8,7 +8,11 @@ import (
 )
 
 // waylandInjectors has an entry for each value of computer.wayland_backend.
-var waylandInjectors = map[string]guardian.Connect{}
+var waylandInjectors = map[string]guardian.Connect{
+	"portal":   connectPortal,
+	"wlroots":  connectWlroots,
+	"hyprland": connectHyprland,
+}
 
 func connectWayland(setup guardian.Setup) (desktop.Injector, proc.Identity, error) {
 	if connect := waylandInjectors[setup.Backend]; connect != nil {

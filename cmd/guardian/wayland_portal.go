@@ -12,8 +12,6 @@ import (
 	"odin-computerd/internal/wayland/ei"
 )
 
-func init() { waylandInjectors["portal"] = connectPortal }
-
 func connectPortal(setup guardian.Setup) (desktop.Injector, proc.Identity, error) {
 	// With nothing handed over, that number is some file of our own.
 	if kind, err := unix.GetsockoptInt(guardian.HandedDescriptor, unix.SOL_SOCKET, unix.SO_TYPE); err != nil || kind != unix.SOCK_STREAM {

@@ -9,11 +9,6 @@ import (
 	"odin-computerd/internal/wayland/virtual"
 )
 
-func init() {
-	waylandInjectors["wlroots"] = connectWlroots
-	waylandInjectors["hyprland"] = connectHyprland
-}
-
 func connectWlroots(setup guardian.Setup) (desktop.Injector, proc.Identity, error) {
 	return connectVirtual(setup, nil)
 }

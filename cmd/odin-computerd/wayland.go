@@ -14,6 +14,8 @@ import (
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/wayland"
+	"odin-computerd/internal/wayland/hyprland"
+	"odin-computerd/internal/wayland/sway"
 	"odin-computerd/internal/wire"
 	"odin-computerd/internal/worker"
 )
@@ -25,7 +27,11 @@ type waylandBackend struct {
 }
 
 // waylandBackends has an entry for each value of computer.wayland_backend.
-var waylandBackends = map[string]waylandBackend{}
+var waylandBackends = map[string]waylandBackend{
+	config.BackendPortal:   {examine: examinePortal, open: openPortal},
+	config.BackendWlroots:  directBackend(sway.Open, sway.KeepsDamage),
+	config.BackendHyprland: directBackend(hyprland.Open, hyprland.KeepsDamage),
+}
 
 // resolveWayland puts a socket's bare name in the folder where logind has it.
 func resolveWayland(address desktop.Address) desktop.Address {

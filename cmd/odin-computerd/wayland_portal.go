@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 
-	"odin-computerd/internal/config"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/wayland"
@@ -13,10 +12,6 @@ import (
 	"odin-computerd/internal/wayland/portal"
 	"odin-computerd/internal/wire"
 )
-
-func init() {
-	waylandBackends[config.BackendPortal] = waylandBackend{examine: examinePortal, open: openPortal}
-}
 
 // portalScope is the scope of a compositor that is reached through the portal.
 type portalScope interface {

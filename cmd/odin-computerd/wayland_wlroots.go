@@ -4,20 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"odin-computerd/internal/config"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/wayland"
-	"odin-computerd/internal/wayland/hyprland"
 	"odin-computerd/internal/wayland/screencopy"
-	"odin-computerd/internal/wayland/sway"
 	"odin-computerd/internal/wayland/virtual"
 	"odin-computerd/internal/wire"
 )
-
-func init() {
-	waylandBackends[config.BackendWlroots] = directBackend(sway.Open, sway.KeepsDamage)
-	waylandBackends[config.BackendHyprland] = directBackend(hyprland.Open, hyprland.KeepsDamage)
-}
 
 type ipcScope interface {
 	wayland.Scope
