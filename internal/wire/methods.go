@@ -81,6 +81,8 @@ type Started struct {
 type Opening struct {
 	App        desktop.App
 	Generation int
+	// UnlessOpen starts nothing if the window of the last launch is still there, as on a warm desktop.
+	UnlessOpen bool
 }
 
 // Look asks for an observation.

@@ -34,7 +34,7 @@ func (w *worker) launch(order wire.Opening) (wire.None, error) {
 	defer done()
 	app := order.App
 	before, err := w.desktop.Scene()
-	if err != nil {
+	if err != nil || order.UnlessOpen && has(before.Stack, w.launched) {
 		return wire.None{}, err
 	}
 	exited, kill, err := w.desktop.Host.Run(app)
@@ -48,6 +48,7 @@ func (w *worker) launch(order wire.Opening) (wire.None, error) {
 	if err != nil {
 		return wire.None{}, err
 	}
+	w.launched = window
 	return wire.None{}, w.present(ctx, app, window)
 }
 
@@ -60,7 +61,7 @@ func (w *worker) awaitWindow(ctx context.Context, name string, before desktop.Sc
 			return desktop.Window{}, err
 		}
 		opened := appeared(before, now)
-		if i := slices.IndexFunc(opened, func(window desktop.Window) bool { return window.Kind <= desktop.Dialog }); i >= 0 {
+		if i := slices.IndexFunc(opened, isFramed); i >= 0 {
 			return opened[i], nil
 		}
 		select {
@@ -76,6 +77,11 @@ func (w *worker) awaitWindow(ctx context.Context, name string, before desktop.Sc
 		case <-time.After(windowInterval):
 		}
 	}
+}
+
+// isFramed tells an application's window from its frame, which the window manager shows before it lists what is inside.
+func isFramed(window desktop.Window) bool {
+	return window.Kind <= desktop.Dialog && window.ID != uint64(window.Surface)
 }
 
 // present returns when the window is focused and drawn.

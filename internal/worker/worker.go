@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"odin-computerd/internal/action"
+	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/wire"
 )
@@ -31,7 +32,9 @@ type worker struct {
 	coreDevices string
 	workspace   *workspace
 
-	keyboard keyboard // belongs to the running act
+	// These belong to the running act or launch.
+	keyboard keyboard
+	launched desktop.Window
 
 	mu      sync.Mutex
 	begun   bool
