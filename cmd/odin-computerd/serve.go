@@ -71,11 +71,7 @@ func openConfig(g *globals) (*config.Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	live, err := config.OpenLive(path)
-	if err != nil {
-		return nil, err
-	}
-	return live, live.Running().Unbuilt()
+	return config.OpenLive(path)
 }
 
 func newManager(live *config.Live, enable bool) (*session.Manager, error) {

@@ -69,7 +69,7 @@ func (c *Config) takeDraft(draft []byte) error {
 		return problemAt(0, "a draft cannot change computer.enabled").
 			fix("Use POST /api/computer/enabled, or `odin-computerd enable` or `disable`.")
 	}
-	return c.Unbuilt()
+	return nil
 }
 
 // resetNamedKeys makes a blank in the draft mean the default, as in the file.

@@ -90,7 +90,6 @@ func TestRefusedDraftsWriteNothing(t *testing.T) {
 		wantEqual(t, mayExist(dir), false)
 	}
 	path := fileWith(t, "computer: {max_sessions: &n 20, task_limit: *n}")
-	wantFault(t, save(t, path, `{"computer": {"warm_desktops": 1}}`), fault.Unsupported, "computer.warm_desktops")
 	wantFault(t, save(t, path, `{"computer": {"platform": "wayland"}}`), fault.InvalidArgument, "environment: existing_session")
 	wantFault(t, save(t, path, `{"computer": {"max_sessions": 30}}`), fault.InvalidConfig, "without harm")
 	wantEqual(t, mayExist(path+".previous"), false)
@@ -180,7 +179,7 @@ func TestKeysOfferOnlyWhatCanBeSaved(t *testing.T) {
 	for section, values := range Default().Values() {
 		for name := range values {
 			_, listed := offered[dotted(section, name)]
-			withheld := slices.Contains([]string{"enabled", "wayland_uid", "wayland_guardian_binary", "warm_desktops"}, name)
+			withheld := slices.Contains([]string{"enabled", "wayland_uid", "wayland_guardian_binary"}, name)
 			if listed == withheld {
 				t.Errorf("%s: listed is %v", name, listed)
 			}

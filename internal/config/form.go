@@ -45,33 +45,18 @@ type Key struct {
 	Applies string   `json:"applies"` // Isolated, ExistingSession, or empty for both
 }
 
-// Keys returns the keys that a draft may change and this release honours,
-// those of the computer first.
+// Keys returns the keys that a draft may change, those of the computer first.
 func Keys() []Key {
 	var keys []Key
 	c := Default()
 	for _, s := range slices.Backward(c.sections()) {
 		for _, f := range s.fields {
 			if f.help != "" {
-				keys = append(keys, Key{dotted(s.name, f.key), f.kind(), c.builtChoices(f), f.plain(), f.help, f.applies})
+				keys = append(keys, Key{dotted(s.name, f.key), f.kind(), f.choices, f.plain(), f.help, f.applies})
 			}
 		}
 	}
 	return keys
-}
-
-// builtChoices tries each choice of f, which is bound to c.
-func (c *Config) builtChoices(f field) []string {
-	var built []string
-	for _, choice := range f.choices {
-		before := *c
-		f.value().SetString(choice)
-		if c.Unbuilt() == nil {
-			built = append(built, choice)
-		}
-		*c = before
-	}
-	return built
 }
 
 func (f field) value() reflect.Value { return reflect.ValueOf(f.target).Elem() }

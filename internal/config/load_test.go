@@ -235,13 +235,3 @@ func TestOnlyARegularFileIsRead(t *testing.T) {
 		wantFault(t, SetEnabled(path, true), fault.InvalidConfig, says)
 	}
 }
-
-func TestUnbuilt(t *testing.T) {
-	must(t, Default().Unbuilt())
-	for key, value := range map[string]string{
-		"warm_desktops": "1",
-	} {
-		c := loaded(t, fileWith(t, "computer:\n  "+key+": "+value))
-		wantFault(t, c.Unbuilt(), fault.Unsupported, "computer."+key+" ")
-	}
-}

@@ -69,7 +69,8 @@ func (c *Computer) fields() []field {
 			offer(Isolated, "The desktop's width and height."),
 		bind("apps", &c.Apps, mapOf(appName, app)).
 			offer(Isolated, "More applications by name, each with command, env and read_only_paths."),
-		bind("warm_desktops", &c.WarmDesktops, integer(0, 4096)),
+		bind("warm_desktops", &c.WarmDesktops, integer(0, 4096)).
+			offer(Isolated, "How many unused desktops are kept running, for a quick start."),
 		bind("max_hold", &c.MaxHold, duration(time.Millisecond, time.Hour)).
 			offer(Isolated, "How long a press step may keep a key or button down."),
 		choice("workspace", &c.Workspace, WorkspaceDisposable, WorkspacePersistent).

@@ -86,9 +86,7 @@ func (e *examination) warn(check, message, remedy string) {
 
 func (e *examination) run() {
 	var err error
-	if e.config, err = config.Load(e.ConfigPath); err == nil {
-		err = e.config.Unbuilt()
-	}
+	e.config, err = config.Load(e.ConfigPath)
 	if !e.require("config", err, "%s (a missing file means the defaults)", e.ConfigPath) {
 		return
 	}

@@ -69,6 +69,7 @@ type Manager struct {
 	sessions map[string]*session // live, quarantined, or held by an operator
 	// unstarted is the last few whose start failed. Behind a dialog, a caller asks why only later.
 	unstarted []*session
+	warm      warmPool
 	// inputUntil is when our own input on an existing desktop stops counting as recent.
 	inputUntil time.Time
 }
@@ -99,6 +100,7 @@ func (m *Manager) enable() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.enabled = err == nil && !m.closing
+	m.refill()
 	return err
 }
 
@@ -134,6 +136,7 @@ func (m *Manager) disable(actor, reason string) []*session {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.enabled = false
+	m.drainWarm()
 	live := m.live()
 	for _, s := range live {
 		m.beginEnd(s, actor, reason)
@@ -166,6 +169,7 @@ func (m *Manager) Close() error {
 	m.closing = true
 	m.mu.Unlock()
 	each(m.disable(byDaemon, reasonShutdown), m.awaitEnd)
+	m.warm.busy.Wait()
 	m.mu.Lock()
 	all := slices.Collect(maps.Values(m.sessions))
 	m.mu.Unlock()
@@ -274,6 +278,7 @@ func (m *Manager) saveAs(s *session, final action.State, entry store.Entry) erro
 	defer m.mu.Unlock()
 	if final != "" {
 		s.setState(final)
+		m.refill()
 	}
 	if s.State == action.Closed && s.Hold == "" && err == nil {
 		delete(m.sessions, s.ID)

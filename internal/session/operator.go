@@ -43,6 +43,7 @@ type Status struct {
 	Version        string   `json:"version"`
 	Environment    string   `json:"environment"`
 	Apps           []string `json:"apps" doc:"What a disposable desktop can start"`
+	WarmDesktops   int      `json:"warm_desktops" doc:"How many are ready for a start"`
 	PendingRestart []string `json:"pending_restart" doc:"Saved keys that take effect at the next start"`
 	Sessions       []View   `json:"sessions" doc:"Live, quarantined and held sessions, and the latest that ended"`
 	Warnings       []string `json:"warnings,omitempty"`
@@ -120,6 +121,7 @@ func (m *Manager) Status(caller Caller, _ struct{}) (Status, error) {
 		}
 	}
 	m.mu.Lock()
+	status.WarmDesktops = len(m.warm.ready)
 	status.Enabled = m.enabled
 	for id, s := range m.sessions {
 		listed[id] = s

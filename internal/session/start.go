@@ -159,27 +159,54 @@ func (m *Manager) proceed(s *session, app *desktop.App, entry store.Entry) error
 	return nil
 }
 
-func (m *Manager) bringUp(s *session, app *desktop.App) error {
+// connect gives the session a worker whose desktop is up.
+func (m *Manager) connect(s *session, warm *warmDesktop) (wire.Started, error) {
+	if warm != nil {
+		m.guard(s, warm.volume)
+		m.adopt(s, warm.link)
+		return warm.started, nil
+	}
 	start, err := m.launcherOf(s)
 	if err != nil {
-		return err
+		return wire.Started{}, err
 	}
 	l, err := dial(s.over, start, s.ID)
 	if err != nil {
-		return err
+		return wire.Started{}, err
 	}
+	m.adopt(s, l)
+	if s.throughPortal() {
+		if err := m.leaveToPortal(s, l); err != nil {
+			return wire.Started{}, err
+		}
+	}
+	return setUp(s.over, l, wire.Start, setupFor(m.computer, s.ID))
+}
+
+func (m *Manager) adopt(s *session, l *link) {
 	m.mu.Lock()
 	s.link = l
 	m.mu.Unlock()
 	if s.isolated() && len(m.computer.NetworkAllow) > 0 {
 		go egress.Serve(s.over, l.pipe.Connections(), m.computer.NetworkAllow, func(event, detail string) { m.Audit(s.Owner, event, s.ID, detail) })
 	}
-	if s.throughPortal() {
-		if err := m.leaveToPortal(s, l); err != nil {
-			return err
-		}
+}
+
+// openFirst starts a desktop's first application, unless that is open.
+func openFirst(ctx context.Context, l *link, app desktop.App) error {
+	ctx, cancel := context.WithTimeout(ctx, launchPatience)
+	defer cancel()
+	_, err := wire.Launch.Call(ctx, l.pipe, wire.Opening{App: app, UnlessOpen: true})
+	return err
+}
+
+func (m *Manager) bringUp(s *session, app *desktop.App) error {
+	granted := store.Entry{Actor: byDaemon, Event: "session.granted"}
+	warm := m.takeWarm(s, app)
+	if warm != nil {
+		granted.Detail = warm.name
 	}
-	started, err := setUp(s.over, l, wire.Start, setupFor(m.computer, s.ID))
+	started, err := m.connect(s, warm)
 	if err != nil {
 		return err
 	}
@@ -187,9 +214,7 @@ func (m *Manager) bringUp(s *session, app *desktop.App) error {
 	s.started, s.Target.Server, s.Target.FreedByExit = started, started.Server, started.FreedByExit
 	m.mu.Unlock()
 	if app != nil {
-		ctx, cancel := context.WithTimeout(s.over, launchPatience)
-		defer cancel()
-		if _, err := wire.Launch.Call(ctx, l.pipe, wire.Opening{App: *app}); err != nil {
+		if err := openFirst(s.over, s.link, *app); err != nil {
 			return err
 		}
 	}
@@ -199,12 +224,13 @@ func (m *Manager) bringUp(s *session, app *desktop.App) error {
 	}
 	m.mu.Unlock()
 	// Stored before any input is possible, so that recovery knows the server.
-	if err := m.save(s, store.Entry{Actor: byDaemon, Event: "session.granted"}); err != nil {
+	if err := m.save(s, granted); err != nil {
 		return err
 	}
-	go m.watch(s, l)
+	go m.watch(s, s.link)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.refill()
 	switch {
 	case s.ending():
 	case s.Hold == "":

@@ -26,7 +26,7 @@ func fileLimit(computer config.Computer) int64 {
 	return max(computer.WorkspaceSize, leastFileLimit, 8*int64(computer.Screen.Width)*int64(computer.Screen.Height))
 }
 
-// launcherOf gives an isolated session's launcher its chat's folders, and guards their size.
+// launcherOf gives an isolated session's launcher its chat's folders.
 func (m *Manager) launcherOf(s *session) (launcher.Launcher, error) {
 	if !s.isolated() {
 		return m.options.Local(SudoUser(m.computer)), nil
@@ -35,6 +35,12 @@ func (m *Manager) launcherOf(s *session) (launcher.Launcher, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.guard(s, attached)
+	return m.options.Sandbox.With(attached.Mounts), nil
+}
+
+// guard ends the session if its folders outgrow their size.
+func (m *Manager) guard(s *session, attached *volume.Volume) {
 	guarded := make(chan struct{})
 	s.unmount = func() {
 		<-guarded
@@ -51,7 +57,6 @@ func (m *Manager) launcherOf(s *session) (launcher.Launcher, error) {
 			}
 		}
 	}()
-	return m.options.Sandbox.With(attached.Mounts), nil
 }
 
 func outgrown() error {

@@ -41,11 +41,15 @@ func (s *Shelf) Attach(ctx context.Context, chat Chat) (*Volume, error) {
 		return nil, err
 	}
 	v := &Volume{Mounts: launcher.Mounts{Folder: s.path(chat), Uploads: uploads}, shelf: s, label: l, done: done}
-	if s.options.Persistent {
-		err = v.preparePersistent(ctx)
-	} else {
-		err = v.prepareDisposable(ctx)
+	return v.prepared(ctx)
+}
+
+func (v *Volume) prepared(ctx context.Context) (*Volume, error) {
+	prepare := v.prepareDisposable
+	if v.shelf.options.Persistent {
+		prepare = v.preparePersistent
 	}
+	err := prepare(ctx)
 	if err == nil {
 		err = v.checkRoom()
 	}
@@ -55,6 +59,8 @@ func (s *Shelf) Attach(ctx context.Context, chat Chat) (*Volume, error) {
 	}
 	return v, nil
 }
+
+func newOutputs() string { return filepath.Join(outputs, fmt.Sprintf("%020d", time.Now().UnixNano())) }
 
 func (v *Volume) path(name string) string { return filepath.Join(v.Folder, name) }
 
@@ -70,7 +76,7 @@ func (v *Volume) preparePersistent(ctx context.Context) error {
 
 func (v *Volume) prepareDisposable(ctx context.Context) error {
 	v.dropOldOutputs()
-	v.Outputs = filepath.Join(outputs, fmt.Sprintf("%020d", time.Now().UnixNano()))
+	v.Outputs = newOutputs()
 	if v.shelf.options.Seed == "" {
 		return v.shelf.handOver(v.path(v.Outputs))
 	}

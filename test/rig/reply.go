@@ -92,6 +92,9 @@ type Reply struct {
 
 	Enabled        bool
 	PendingRestart []string `json:"pending_restart"`
+	WarmDesktops   int      `json:"warm_desktops"`
+
+	Output string
 }
 
 // ParseReply reads a reply's JSON.
