@@ -74,8 +74,9 @@ func TestEveryWritablePlaceIsCapped(t *testing.T) {
 	for folder, size := range map[string]int{
 		workspace: workspaceBytes, home: homeBytes, "/tmp": tmpBytes, "/dev/shm": shmBytes, runtimeFolder: runBytes,
 	} {
-		w.prints(fmt.Sprintf("cd %s && fallocate -l %d fits && rm fits && echo ok", folder, size), "ok")
-		w.complains(fmt.Sprintf("fallocate -l %d %s/large", size+1, folder), "No space left on device")
+		w.prints(fmt.Sprintf("cd %s && head -c %d /dev/zero >fits && echo ok", folder, size), "ok")
+		w.complains(fmt.Sprintf("head -c 1 /dev/zero >%s/more", folder), "No space left on device")
+		w.prints(fmt.Sprintf("cd %s && rm fits more && echo ok", folder), "ok")
 	}
 }
 
