@@ -2,6 +2,7 @@ package action
 
 import (
 	"encoding/json"
+	"slices"
 
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/geom"
@@ -38,6 +39,27 @@ type CallResult struct {
 	Repeated bool
 }
 
+// Sent reports whether any input may have come of the call.
+func (r CallResult) Sent() bool {
+	return slices.ContainsFunc(r.Steps, func(step StepResult) bool { return step.Op != Wait && step.Status != Skipped })
+}
+
+// Within fails if the plan points outside a picture of that size.
+func (p Plan) Within(size geom.Size) error {
+	if crop := p.Crop; crop != nil && (crop.Width <= 0 || crop.Height <= 0 || crop.Intersect(size.Rect()) != *crop) {
+		return fault.New(fault.OutOfBounds, "the region is empty, or not inside the %d×%d picture", size.Width, size.Height).
+			WithRemedy("Give its top left corner and then its bottom right one, in pixels of the whole picture.")
+	}
+	for _, step := range p.Steps {
+		for _, at := range step.Path() {
+			if !size.Rect().Contains(at) {
+				return fault.New(fault.OutOfBounds, "%d,%d is off the %d×%d picture", at.X, at.Y, size.Width, size.Height)
+			}
+		}
+	}
+	return nil
+}
+
 // Normalised returns the plan with valid steps, as ParseAct gives them.
 func (p Plan) Normalised() (Plan, error) {
 	if len(p.Steps) == 0 {
@@ -63,7 +85,7 @@ func Outcome(results []CallResult) (Status, *fault.Error) {
 	sent := false
 	for _, result := range results {
 		if result.Status == Executed {
-			sent = sent || len(result.Steps) > 0
+			sent = sent || result.Sent()
 			continue
 		}
 		if result.Status == Unknown || result.Status == Interrupted {

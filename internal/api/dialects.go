@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,10 +25,35 @@ const (
 )
 
 func (s *Server) dialectRoute() route {
+	vendor := parameter("vendor", "path", "Whose format the call is in")
+	vendor["schema"] = schema{"type": "string", "enum": dialect.Names()}
+	blocks := schema{"application/json": schema{"schema": schema{"type": []string{"object", "array"}}}}
+	header := func(description string) schema {
+		return schema{"description": description, "schema": schema{"type": "string"}}
+	}
 	return route{
 		method: "POST", path: dialectsPath + "{vendor}", summary: "Carry out a computer call of anthropic, openai or gemini", handle: s.takeTurn,
-		description: "The body is the call as the vendor's API returned it, or an array of one turn's calls. The reply is the result to send back. " +
-			"The headers X-Odin-Status, X-Odin-Error and X-Odin-Note give the outcome. The query's app and task apply if a session is started.",
+		description: "The body is the call as the vendor's API returned it, or an array of one turn's calls. The reply is the result to send back.",
+		more: schema{
+			"requestBody": schema{"required": true, "content": blocks},
+			"parameters": []schema{
+				vendor,
+				parameter("app", "query", "What to launch if the call starts an isolated session"),
+				parameter("task", "query", "What a person is asked to approve if the call starts a session"),
+				parameter("ignore_pixels", "query", "true acts although the pixels at the target changed (video, animation)"),
+				parameter(onceHeader, "header", "Names a turn whose calls have no ID"),
+				parameter("X-Chat-Id", "header", "Each chat of a token has its own session"),
+			},
+			"responses": schema{
+				"200": schema{"description": "The vendor's result, also of a refusal", "content": blocks, "headers": schema{
+					"X-Odin-Status":   header("executed, interrupted, unknown or refused"),
+					"X-Odin-Error":    header("The code of the first failure"),
+					"X-Odin-Note":     header("That failure, worded for the model"),
+					"X-Odin-Replayed": header("true if the call was made before, and was not sent again"),
+				}},
+				"default": schema{"description": "Nothing was sent; error says why and what to do", "content": jsonContent(reflect.TypeFor[failure]())},
+			},
+		},
 	}
 }
 
@@ -54,7 +80,12 @@ func (s *Server) carryOut(w http.ResponseWriter, r *http.Request) (turn dialect.
 	if err == nil {
 		turn, err = format.Read(body, r.Header.Get(onceHeader))
 	}
-	task := cmp.Or(r.URL.Query().Get("task"), "An agent on a model of "+vendor+" gave no task")
+	query := r.URL.Query()
+	ignorePixels, unclear := strconv.ParseBool(cmp.Or(query.Get("ignore_pixels"), "false"))
+	if err == nil && unclear != nil {
+		err = fault.New(fault.InvalidArgument, "ignore_pixels is neither true nor false")
+	}
+	task := cmp.Or(query.Get("task"), "An agent on a model of "+vendor+" gave no task")
 	if err == nil && len(task) > maxTaskLength {
 		err = fault.New(fault.InvalidArgument, "task is longer than %d bytes", maxTaskLength)
 	}
@@ -63,7 +94,7 @@ func (s *Server) carryOut(w http.ResponseWriter, r *http.Request) (turn dialect.
 	}
 	caller := callerOf(r.Context())
 	caller.MaxImageBytes = maxVendorImage
-	results, err = s.manager.TakeTurn(r.Context(), caller, session.Turn{Calls: turn.Calls(), App: r.URL.Query().Get("app"), Task: task})
+	results, err = s.manager.TakeTurn(r.Context(), caller, session.Turn{Calls: turn.Calls(), App: query.Get("app"), Task: task, IgnorePixels: ignorePixels})
 	return turn, results, err
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"regexp"
 	"strings"
@@ -75,6 +76,7 @@ func (r route) operation() schema {
 	if r.public {
 		operation["security"] = []schema{}
 	}
+	maps.Copy(operation, r.more)
 	return operation
 }
 

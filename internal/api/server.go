@@ -58,6 +58,7 @@ type route struct {
 	description           string
 	request, reply        reflect.Type // nil if not JSON; a GET's request is its query
 	id                    string       // in OpenAPI, where the path alone would give another route's
+	more                  schema       // OpenAPI's fields, where the types cannot give them
 	public                bool
 	linked                bool // it takes a signed link too, and so finds its caller itself
 	nested                bool // its {name} may have folders

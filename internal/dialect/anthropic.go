@@ -148,7 +148,7 @@ func readAnthropic(item []byte) (*call, error) {
 	name := use.Name
 	if name == "computer" {
 		name = use.Input.take("action")
-	} else {
+	} else if anthropicActions[name] != nil {
 		use.Toolset = cmp.Or(use.Toolset, "computer")
 	}
 	translate := func(frame action.Frame) (action.Plan, error) {

@@ -33,6 +33,9 @@ type call struct {
 
 var dialects = map[string]Dialect{"anthropic": readAnthropic, "openai": readOpenAI, "gemini": readGemini}
 
+// Names returns the vendors' names.
+func Names() []string { return slices.Sorted(maps.Keys(dialects)) }
+
 // Find returns a dialect by its vendor's name.
 func Find(name string) (Dialect, error) {
 	if d := dialects[name]; d != nil {
@@ -104,12 +107,14 @@ func (t Turn) Calls() (calls []action.Call) {
 	return calls
 }
 
-// Answer returns what to send back to the vendor. It fails if the format cannot carry the results.
+// Answer returns what to send back to the vendor. It fails if the format cannot carry
+// a refusal, but only if nothing was sent: that is what a failure tells the caller.
 func (t Turn) Answer(results []action.CallResult) (any, error) {
 	blocks := make([]any, len(t.calls))
+	status, _ := action.Outcome(results)
 	for i, c := range t.calls {
 		var err error
-		if blocks[i], err = c.answer(results[i]); err != nil {
+		if blocks[i], err = c.answer(results[i]); err != nil && status == action.Refused {
 			return nil, err
 		}
 	}
@@ -129,9 +134,9 @@ func Tell(result action.CallResult) string {
 	case action.Skipped:
 		return fmt.Sprintf("Not run, because another call of this turn failed (%s).", cause.Code)
 	case action.Unknown:
-		return fmt.Sprintf("It is unknown how much of this was sent (%s): %s. %s", cause.Code, cause.Message, cause.Remedy)
+		return fmt.Sprintf("It is unknown how much of this was sent (%s): %s. %s", cause.Code, cause.Message, remedyOf(cause))
 	case action.Interrupted:
-		return fmt.Sprintf("Interrupted %s (%s): %s. %s", progress(result.Steps), cause.Code, cause.Message, cause.Remedy)
+		return fmt.Sprintf("Interrupted %s (%s): %s. %s", progress(result.Steps), cause.Code, cause.Message, remedyOf(cause))
 	}
 	return fmt.Sprintf("Refused, and nothing was sent (%s): %s%s. %s", cause.Code, cause.Message, untypeable(cause), remedyOf(cause))
 }
@@ -155,15 +160,18 @@ func untypeable(cause *fault.Error) string {
 	return fmt.Sprintf(", at the positions %v, counted from 0", cause.Indexes[:min(len(cause.Indexes), 40)])
 }
 
-// remedyOf replaces those that speak of fields which a vendor's model does not have.
+// remedyOf replaces those that speak of fields and tools which a vendor's model does not have.
 func remedyOf(cause *fault.Error) string {
+	const noOtherRoute = " Never send this input by another route, such as a shell."
 	switch cause.Code {
-	case fault.StaleObservation, fault.TargetChanged:
-		return "Look at the new picture, and decide again."
+	case fault.StaleObservation, fault.TargetChanged, fault.PathUnchanged:
+		return "Look at the new picture, and decide again." + noOtherRoute
+	case fault.SessionPaused, fault.GuardianLost:
+		return "Ask the user to resume the session, and then take a screenshot." + noOtherRoute
 	case fault.AwaitingConsent:
-		return "Ask the user to approve the session, and then take a screenshot."
+		return "Ask the user to approve the session, and then take a screenshot." + noOtherRoute
 	case fault.UnsupportedCharacter:
-		return "Leave those characters out, or tell the user."
+		return "Leave those characters out, or tell the user." + noOtherRoute
 	}
 	return cause.Remedy
 }

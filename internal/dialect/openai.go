@@ -130,7 +130,7 @@ func readOpenAI(item []byte) (*call, error) {
 		if picture := result.Picture; picture != nil {
 			output.Output.ImageURL = "data:" + picture.Image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(picture.Image.Data)
 		} else if result.Status == action.Refused {
-			return nil, result.Error // this block is nothing but its picture
+			return output, result.Error // this block is nothing but its picture
 		}
 		return output, nil
 	}}, nil

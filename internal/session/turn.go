@@ -14,8 +14,9 @@ import (
 
 // Turn is a model's calls in a vendor's format, and how to start a session if the chat has none.
 type Turn struct {
-	Calls     []action.Call
-	App, Task string
+	Calls        []action.Call
+	App, Task    string
+	IgnorePixels bool
 }
 
 // turn is one under way. Its results are final up to next.
@@ -28,6 +29,8 @@ type turn struct {
 	results []action.CallResult
 	next    int
 
+	ignorePixels bool
+
 	s       *session
 	seen    *action.Observation // what the model last saw, without the image; nil if nothing
 	picture *action.Observation // the newest uncropped one of this turn
@@ -39,7 +42,7 @@ func (m *Manager) TakeTurn(ctx context.Context, caller Caller, asked Turn) ([]ac
 	if err := m.admit(&caller, config.ScopeObserve); err != nil {
 		return nil, m.refusal(caller.Owner, "dialect", nil, err)
 	}
-	t := &turn{Manager: m, ctx: ctx, caller: caller, calls: asked.Calls, results: make([]action.CallResult, len(asked.Calls))}
+	t := &turn{Manager: m, ctx: ctx, caller: caller, calls: asked.Calls, results: make([]action.CallResult, len(asked.Calls)), ignorePixels: asked.IgnorePixels}
 	// Read before waiting: a picture that another turn brings meanwhile is not the one that this model saw.
 	m.mu.Lock()
 	if s := m.liveOf(caller); s != nil && !s.ending() {
@@ -109,6 +112,9 @@ func (t *turn) plan() bool {
 		plan, err := call.Translate(frame)
 		if err == nil {
 			plan, err = plan.Normalised()
+		}
+		if err == nil && t.seen != nil {
+			err = plan.Within(frame.Size)
 		}
 		if err == nil && len(plan.Steps) > 0 {
 			err = t.caller.Require(config.ScopeAct)

@@ -34,7 +34,7 @@ func (t *turn) send() {
 		if len(part) == 0 || receipt.Error != nil {
 			continue
 		}
-		act := action.Act{ObservationID: basis.ObservationID, Steps: part, ActionID: t.calls[t.next].ID}
+		act := action.Act{ObservationID: basis.ObservationID, Steps: part, ActionID: t.calls[t.next].ID, IgnorePixels: t.ignorePixels}
 		if act.OnlyWaits() {
 			act = t.justWaiting(part)
 		}
@@ -91,7 +91,7 @@ func (t *turn) basis(steps []action.Step) (*action.Observation, error) {
 	case held > 0 && !t.s.isolated():
 		return nil, fault.New(fault.Unsupported, "on a person's desktop nothing stays down between turns").
 			WithRemedy("Use a drag or a shortcut, or release it in the same turn.")
-	case !slices.ContainsFunc(t.results[:t.next], func(result action.CallResult) bool { return len(result.Steps) > 0 }):
+	case !slices.ContainsFunc(t.results[:t.next], action.CallResult.Sent):
 		return t.seen, nil
 	case t.picture == nil || len(steps) > 0 && !sameTarget(t.seen, t.picture):
 		return nil, fault.New(fault.TargetChanged, "the windows have changed since the picture that you saw")
