@@ -1,10 +1,12 @@
 package frame
 
+import "encoding/binary"
+
 // PNG's row filters, which store a byte's difference from a prediction.
 const (
-	filterNone  = 0
-	filterSub   = 1
-	filterPaeth = 4
+	filterNone    = 0
+	filterSub     = 1
+	filterAverage = 3
 )
 
 const (
@@ -38,8 +40,8 @@ func looksPhotographic(lines []byte, stride int) bool {
 // original bytes. The first line must not depend on the strip above.
 func filterLines(lines []byte, stride int) {
 	for at := len(lines) - stride; at > 0; at -= stride {
-		lines[at] = filterPaeth
-		subtractPaeth(lines[at+1:at+stride], lines[at+1-stride:at])
+		lines[at] = filterAverage
+		subtractAverage(lines[at+1:at+stride], lines[at+1-stride:at])
 	}
 	lines[0] = filterSub
 	for i := stride - 1; i > rgbBytes; i-- {
@@ -47,23 +49,34 @@ func filterLines(lines []byte, stride int) {
 	}
 }
 
-func subtractPaeth(row, above []byte) {
-	for i := len(row) - 1; i >= rgbBytes; i-- {
-		row[i] -= paeth(int(row[i-rgbBytes]), int(above[i]), int(above[i-rgbBytes]))
+// subtractAverage takes eight bytes a step. Paeth's filter, which must go byte
+// by byte, makes a photograph hardly smaller.
+func subtractAverage(row, above []byte) {
+	const topBits = 0x8080_8080_8080_8080
+	end := len(row)
+	for ; end >= 8+rgbBytes; end -= 8 {
+		own, left, up := binary.LittleEndian.Uint64(row[end-8:end]), binary.LittleEndian.Uint64(row[end-8-rgbBytes:end]), binary.LittleEndian.Uint64(above[end-8:end])
+		mean := left&up + (left^up)>>1&^topBits
+		// With the top bits set aside, no byte borrows from its neighbour.
+		binary.LittleEndian.PutUint64(row[end-8:end], ((own|topBits)-mean&^topBits)^(own^^mean)&topBits)
+	}
+	for i := end - 1; i >= rgbBytes; i-- {
+		row[i] -= byte((int(row[i-rgbBytes]) + int(above[i])) / 2)
 	}
 	for i := range rgbBytes {
-		row[i] -= above[i]
+		row[i] -= above[i] / 2
 	}
 }
 
-// paeth returns the neighbour that is nearest to left + up - corner.
-func paeth(left, up, corner int) byte {
-	best, least := left, abs(up-corner)
-	if miss := abs(left - corner); miss < least {
-		best, least = up, miss
+// looksGrainy reports whether filtered lines are mostly noise, in which a search
+// for repeats takes most of the time and finds nothing. A gradient leaves only
+// rounding errors, and does repeat.
+func looksGrainy(lines []byte) bool {
+	samples, rough := 0, 0
+	for at := 0; at < len(lines); at += sampleSpacing {
+		if samples++; abs(int(int8(lines[at]))) > 1 {
+			rough++
+		}
 	}
-	if abs(left+up-2*corner) < least {
-		best = corner
-	}
-	return byte(best)
+	return 5*rough > samples
 }

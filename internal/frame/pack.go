@@ -22,20 +22,17 @@ type packedStrip struct {
 type packer struct {
 	scaler
 	// lines holds the strip's rows, each after the byte that names its filter.
-	lines    []byte
-	deflater *flate.Writer
-	deflated bytes.Buffer
+	lines []byte
+	// The coder looks for no repeats. Each is made when first needed.
+	searcher, coder *flate.Writer
+	deflated        bytes.Buffer
 }
 
 // packers lets the collector take the working memory of an idle process.
-var packers sync.Pool
+var packers = sync.Pool{New: func() any { return new(packer) }}
 
 func borrowPacker(m geom.Mapping) *packer {
-	p, ok := packers.Get().(*packer)
-	if !ok {
-		p = new(packer)
-		p.deflater, _ = flate.NewWriter(&p.deflated, compressionLevel) // Only a bad level fails.
-	}
+	p := packers.Get().(*packer)
 	p.aim(m)
 	return p
 }
@@ -51,15 +48,21 @@ func (p *packer) pack(s *packedStrip, f *Frame, top, bottom int) {
 		line[0] = filterNone
 		p.row(line[1:], f, y)
 	}
+	deflater, level := &p.searcher, compressionLevel
 	if looksPhotographic(p.lines, stride) {
-		filterLines(p.lines, stride)
+		if filterLines(p.lines, stride); looksGrainy(p.lines) {
+			deflater, level = &p.coder, flate.HuffmanOnly
+		}
+	}
+	if *deflater == nil {
+		*deflater, _ = flate.NewWriter(nil, level) // Only a bad level fails.
 	}
 
 	// Writing to memory cannot fail.
 	p.deflated.Reset()
-	p.deflater.Reset(&p.deflated)
-	_, _ = p.deflater.Write(p.lines)
-	_ = p.deflater.Flush()
+	(*deflater).Reset(&p.deflated)
+	_, _ = (*deflater).Write(p.lines)
+	_ = (*deflater).Flush()
 
 	// Text that replaces a photograph should not keep the photograph's memory.
 	if cap(s.deflated) > 2*p.deflated.Len() {
