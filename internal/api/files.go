@@ -63,6 +63,7 @@ func (s *Server) fileRoutes() []route {
 		{method: "DELETE", path: "/api/uploads/{chat}/{name}", id: "upload_delete", summary: "Delete an upload", description: needsWorkspace, nested: true, handle: s.deleteUpload},
 		{method: "GET", path: "/api/uploads/{chat}/list", id: "uploads", summary: "A chat's uploads", description: needsPass, request: key, reply: list, linked: true, handle: s.list(volume.Uploads)},
 		{method: "GET", path: "/api/outputs/{chat}", summary: "A chat's outputs, with signed links", description: needsPass, request: key, reply: list, linked: true, handle: s.list(volume.Outputs)},
+		{method: "GET", path: "/api/outputs/{chat}/", id: "outputs_folder", summary: "A chat's outputs, for clients that end the path with a slash", description: needsPass, request: key, reply: list, linked: true, handle: s.list(volume.Outputs)},
 		{method: "GET", path: filesPath + "{chat}/" + archiveName, id: "files_archive", summary: "A chat's outputs, as a zip file", description: needsPass, request: key, linked: true, handle: s.withPass(s.archive)},
 		{method: "GET", path: filesPath + "{chat}/{name}", summary: "One output, or a Range of it", description: needsPass, request: reflect.TypeFor[fileQuery](), linked: true, nested: true,
 			handle: s.withPass(func(w http.ResponseWriter, r *http.Request, pass session.Pass) error {

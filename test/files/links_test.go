@@ -42,6 +42,7 @@ func TestALinkShowsOneChatForItsTime(t *testing.T) {
 	outputs := list(ann, "/api/outputs/a")
 	key := queryOf(outputs.PreviewURL)
 	rig.Equal(t, "by its link", string(fetch(ann, outputs.Files[0].URL).Raw), "hers\n")
+	rig.Equal(t, "with a slash at the end", list(ann, "/api/outputs/a/").names(), []string{"f"})
 	rig.Equal(t, "another owner's chat of that name", list(d.Client, "/api/outputs/a").names(), nil)
 	rig.Failed(t, d.Call("GET", "/files/a/f", nil), "not_found")
 

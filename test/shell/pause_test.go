@@ -3,6 +3,8 @@ package shell_test
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
+	"syscall"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -12,6 +14,12 @@ import (
 )
 
 func suspended(p rig.Process) bool { return statusOf(p, "State") == "(stopped)" }
+
+// stopWaits is true of a process that waits in the kernel, as for a busy disk, and stops when it returns.
+func stopWaits(p rig.Process) bool {
+	pending, _ := strconv.ParseUint(statusOf(p, "ShdPnd"), 16, 64)
+	return pending&(1<<(syscall.SIGSTOP-1)) != 0
+}
 
 func suspendedOf(processes []rig.Process) []rig.Process {
 	return slices.DeleteFunc(slices.Clone(processes), func(p rig.Process) bool { return !suspended(p) })
@@ -75,7 +83,7 @@ func TestAPauseCatchesAFamilyThatKeepsForking(t *testing.T) {
 	for range 10 {
 		d.Session("pause")
 		for _, p := range rig.Descendants(d.PID()) {
-			if !slices.ContainsFunc(desktop, func(own rig.Process) bool { return own.PID == p.PID }) && p.Alive() && !suspended(p) {
+			if !slices.ContainsFunc(desktop, func(own rig.Process) bool { return own.PID == p.PID }) && !stopWaits(p) && !suspended(p) && p.Alive() {
 				t.Fatalf("%q is %s", p.Argv, statusOf(p, "State"))
 			}
 		}
