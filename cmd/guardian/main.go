@@ -13,6 +13,7 @@ import (
 )
 
 func main() {
+	proc.KeepHeapSmall()
 	if err := guardian.Run(os.Stdin, connect); err != nil {
 		fmt.Fprintln(os.Stderr, "guardian:", err)
 		os.Exit(1)

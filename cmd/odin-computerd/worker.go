@@ -15,7 +15,8 @@ import (
 type workerCommand struct{}
 
 func (workerCommand) Run() error {
-	launcher.HideProgram()
+	launcher.HidePrograms()
+	proc.KeepHeapSmall()
 	if err := proc.Seal(); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/proc"
 	"odin-computerd/internal/session"
 )
 
@@ -57,6 +58,7 @@ func newMetrics(manager *session.Manager, version string) *metrics {
 func (s *Server) call(ctx context.Context, t tool, caller session.Caller, arguments []byte) outcome {
 	began := time.Now()
 	done := t.call(ctx, s.manager, caller, arguments)
+	proc.ShrinkAtRest()
 	s.metrics.seconds.WithLabelValues(t.name).Observe(time.Since(began).Seconds())
 	code := "ok"
 	if done.failure != nil {

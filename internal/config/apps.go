@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -12,9 +11,9 @@ const (
 )
 
 var (
-	appName = matching(regexp.MustCompile(`^[\pL\pN][\pL\pN ._+-]{0,63}$`),
+	appName = matching(`^[\pL\pN][\pL\pN ._+-]{0,63}$`,
 		"named with 1 to 64 letters, digits, spaces and . _ + -, starting with a letter or digit")
-	variableName = matching(regexp.MustCompile(`^[A-Za-z_]\w*$`),
+	variableName = matching(`^[A-Za-z_]\w*$`,
 		"named with letters, digits and _, not starting with a digit")
 )
 

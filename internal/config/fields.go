@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -78,11 +77,11 @@ func repeated(first, second *node) error {
 
 // keyLike is what may be quoted as a key. Anything else could be a token that
 // a typing slip has turned into one.
-var keyLike = regexp.MustCompile(`^[\pL_. -]{1,32}[0-9]{0,3}$`)
+var keyLike = lazily(`^[\pL_. -]{1,32}[0-9]{0,3}$`)
 
 func unknownKey(key *node, fields []field) error {
 	subject := "this key"
-	if keyLike.MatchString(key.text) && !strings.Contains(strings.ToLower(key.name), "api_tokens[") {
+	if keyLike().MatchString(key.text) && !strings.Contains(strings.ToLower(key.name), "api_tokens[") {
 		subject = key.name
 	}
 	var known []string

@@ -74,8 +74,8 @@ const tokenNameRule = `1 to 64 of A-Z a-z 0-9 . _ -, and not "` + OperatorName +
 var (
 	tokenNamePattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
 
-	bearerToken = matching(regexp.MustCompile(`^[!-~]+$`), "printable ASCII without spaces")
-	tokenHash   = matching(regexp.MustCompile(`^[[:xdigit:]]{64}$`), "64 hexadecimal digits: the token's hash, not the token")
+	bearerToken = matching(`^[!-~]+$`, "printable ASCII without spaces")
+	tokenHash   = matching(`^[[:xdigit:]]{64}$`, "64 hexadecimal digits: the token's hash, not the token")
 )
 
 func isTokenName(name string) bool {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -41,10 +42,16 @@ func text(n *node) (string, error) {
 // folded returns a scalar in lower case, and "" for anything else.
 func folded(n *node) string { return strings.ToLower(strings.TrimSpace(n.text)) }
 
-func matching(pattern *regexp.Regexp, want string) reader[string] {
+// lazily spares each start of the program, a worker's too, the megabytes that a pattern over all letters takes to compile.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func matching(pattern, want string) reader[string] {
+	compiled := lazily(pattern)
 	return func(n *node) (string, error) {
 		value := strings.TrimSpace(n.text)
-		if !pattern.MatchString(value) {
+		if !compiled().MatchString(value) {
 			return "", n.wrong("must be %s", want)
 		}
 		return value, nil

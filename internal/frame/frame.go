@@ -50,6 +50,11 @@ func New(bgrx []byte, size geom.Size, previous *Frame) *Frame {
 			f.strips[i] = previous.strips[i]
 			continue
 		}
+		// A background or a blank page is kept once.
+		if i > 0 && bytes.Equal(pixels, f.strips[i-1].bgrx) {
+			f.strips[i] = f.strips[i-1]
+			continue
+		}
 		f.strips[i] = strip{id: lastStripID.Add(1), bgrx: bytes.Clone(pixels)}
 		f.fresh += len(pixels)
 	}

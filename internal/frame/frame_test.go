@@ -19,7 +19,8 @@ func TestNewSharesUnchangedStrips(t *testing.T) {
 	touched := New(capture(screen, 0), size, same)
 	turned := New(capture(screen, 0), geom.Size{Width: 35, Height: 7}, touched)
 	got := [...]int{first.FreshBytes(), same.FreshBytes(), touched.FreshBytes(), turned.FreshBytes()}
-	if want := [...]int{35 * stride, 0, 3 * stride, 35 * stride}; got != want {
+	// The first frame's second strip repeats its first.
+	if want := [...]int{(35 - stripRows) * stride, 0, 3 * stride, 35 * stride}; got != want {
 		t.Errorf("fresh bytes are %v, want %v", got, want)
 	}
 }
@@ -38,7 +39,7 @@ func TestNewCopiesTheBuffer(t *testing.T) {
 func TestReplacedPixelsAreNotKeptAlive(t *testing.T) {
 	var e Encoder
 	size := geom.Size{Width: 64, Height: 64}
-	screen := blankScreen(size)
+	screen := noiseScreen(size, 1)
 	f := frameOf(screen, nil)
 	e.PNG(f, size.Rect(), size)
 	old := weak.Make(&f.strips[0].bgrx[0])

@@ -35,16 +35,20 @@ const (
 	runBytes  = 16 << 20
 )
 
-// HideProgram keeps the descriptor that a sandboxed worker was started from
-// out of its children. A worker calls it before it starts any; outside a
-// sandbox it does no harm.
-func HideProgram() { syscall.CloseOnExec(firstInheritedFD) }
+// HidePrograms keeps the descriptors that a sandboxed worker and its guardians
+// start from out of its children. A worker calls it before it starts any; outside
+// a sandbox it does no harm.
+func HidePrograms() {
+	syscall.CloseOnExec(firstInheritedFD)
+	syscall.CloseOnExec(firstInheritedFD + 1)
+}
 
 // layout returns the options that build the sandbox.
 func (s *Sandbox) layout() *arguments {
 	a := &arguments{}
-	a.add("--symlink", "/proc/self/fd/"+a.file(s.daemon()), daemonInside) // first, for HideProgram
-	a.add("--perms", "0555", "--file", a.file(s.guardian()), guardianInside)
+	// These come first, for HidePrograms.
+	a.add("--symlink", "/proc/self/fd/"+a.file(s.daemon()), daemonInside)
+	a.add("--symlink", "/proc/self/fd/"+a.file(s.guardian()), guardianInside)
 	addIsolation(a)
 	addIdentity(a)
 

@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 type request struct{ Verb, Argument string }
 
 func playWorker() {
-	HideProgram()
+	HidePrograms()
 	replies := json.NewEncoder(os.Stdout)
 	for requests := json.NewDecoder(os.Stdin); ; {
 		var r request

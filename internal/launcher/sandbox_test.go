@@ -63,7 +63,7 @@ func TestTheSystemIsReadOnly(t *testing.T) {
 	for _, folder := range []string{"/", "/usr", "/etc", "/etc/alternatives", "/var", "/home", "/dev"} {
 		w.complains("mkdir "+filepath.Join(folder, "odin-test"), "Read-only file system")
 	}
-	w.complains("chmod 777 /guardian", "Read-only file system")
+	w.complains("ln -sfn /bin/sh /guardian", "Read-only file system")
 	w.prints(`awk '$3 !~ /^(proc|devpts)$/ && $4 ~ /^rw/ {print $2}' /proc/mounts | while read -r m; do test -d "$m" && echo "$m"; done | sort | xargs`,
 		"/dev/shm /home/agent /run /tmp /workspace")
 }
@@ -187,7 +187,9 @@ func TestProgramsInAPrivateFolderSurviveARebuild(t *testing.T) {
 	must(os.Chmod(folder, 0o700))
 	binary, err := os.ReadFile(testPrograms().Daemon)
 	must(err)
-	programs := Programs{writeFile(folder+"/odin-computerd", string(binary)), writeFile(folder+"/guardian", "#!/bin/sh\n")}
+	guardian, err := os.ReadFile("/bin/true")
+	must(err)
+	programs := Programs{writeFile(folder+"/odin-computerd", string(binary)), writeFile(folder+"/guardian", string(guardian))}
 	s := NewSandbox(programs, SandboxOptions{})
 	must(os.RemoveAll(folder))
 	writeFile(programs.Daemon, "half written")

@@ -1,4 +1,4 @@
-// Package proc reads what the kernel says about a process.
+// Package proc reads what the kernel says about a process, and looks after our own.
 package proc
 
 import (

@@ -2,6 +2,7 @@ package volume
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -29,6 +30,23 @@ func (s *Shelf) disk() disk {
 	return disk{int64(stat.Bavail) * stat.Bsize, int64(stat.Ffree), min(1<<30, int64(stat.Blocks)*stat.Bsize/20)}
 }
 
+// awaitUse spares an idle desktop the watching: an empty folder cannot grow
+// until something is made in it. If it cannot tell, it returns at once.
+func awaitUse(ctx context.Context, folder string) {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return
+	}
+	events := os.NewFile(uintptr(fd), "inotify")
+	defer func() { go events.Close() }() // the kernel takes milliseconds over it
+	// A file without a name shows only as modified.
+	if _, err := unix.InotifyAddWatch(fd, folder, unix.IN_CREATE|unix.IN_MOVED_TO|unix.IN_MODIFY); err != nil || len(names(folder)) > 0 {
+		return
+	}
+	defer context.AfterFunc(ctx, func() { _ = events.SetReadDeadline(time.Unix(1, 0)) })()
+	_, _ = events.Read(make([]byte, 4096)) // whatever ends it, the watching begins
+}
+
 // Outgrown waits until the session has more on the host's disk than it may, or
 // returns false once ctx ends. No quota is to be had without privileges, so it
 // watches the disk's free room, which is cheap, and weighs the folders whenever
@@ -38,6 +56,9 @@ func (v *Volume) Outgrown(ctx context.Context) bool {
 	limit := max(size, v.used) + slack
 	first := v.shelf.disk()
 	last, room, due := first, limit-v.used, time.Now().Add(weighInterval)
+	if v.Workspace == "" {
+		awaitUse(ctx, v.path(v.Outputs))
+	}
 	for {
 		select {
 		case <-ctx.Done():

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/frame"
 	"odin-computerd/internal/geom"
+	"odin-computerd/internal/proc"
 	"odin-computerd/internal/wire"
 )
 
@@ -53,10 +55,14 @@ type sights struct {
 
 	mu    sync.Mutex
 	views []*view
+	// expiry lets the frames go when the newest view is too old to act on.
+	expiry *time.Timer
 }
 
 func newSights(d desktop.Desktop, setup wire.Setup) *sights {
-	return &sights{desktop: d, setup: setup, films: map[string]*film{}}
+	s := &sights{desktop: d, setup: setup, films: map[string]*film{}}
+	s.expiry = time.AfterFunc(action.ObservationTTL, s.forget)
+	return s
 }
 
 // checkNames compares the configured monitors with those that there are.
@@ -123,6 +129,7 @@ func (s *sights) capture(monitor desktop.Monitor) (*frame.Frame, error) {
 		s.films[monitor.Name] = &film{}
 	}
 	film := s.films[monitor.Name]
+	proc.ShrinkAtRest()
 	err := s.desktop.Capture(monitor.Bounds, func(bgrx []byte) { film.frame = frame.New(bgrx, monitor.Bounds.Size(), film.frame) })
 	return film.frame, err
 }
@@ -143,6 +150,7 @@ func (s *sights) remember(v *view) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.views = append(s.views, v)
+	s.expiry.Reset(action.ObservationTTL)
 	kept, bytes := 0, 0
 	for _, v := range slices.Backward(s.views) {
 		if kept == maxViews || bytes > maxViewBytes {
@@ -168,4 +176,5 @@ func (s *sights) forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.views = nil
+	proc.ShrinkAtRest()
 }
