@@ -9,7 +9,7 @@ INSTALL_NEEDS := $(if $(shell command -v apt-get),$(if $(DESTDIR),packages-build
 
 # Packages must be in place before the build that needs their C compiler.
 .NOTPARALLEL:
-.PHONY: build run test lint bench chaos install uninstall package test-package qualify
+.PHONY: build run test lint bench soak chaos install uninstall package test-package qualify
 
 build:
 	$(GO) build -ldflags '-X main.version=$(VERSION)' -o '$(BIN)/odin-computerd' ./cmd/odin-computerd
@@ -26,8 +26,12 @@ lint: packages-lint
 	scripts/lint
 	scripts/lint-panel
 
-bench: packages-test
-	$(GO) test ./test/bench -run "^$$" -bench . -benchtime 1x -timeout 20m
+bench: packages-bench
+	scripts/install-node-modules test/bench
+	$(GO) test ./test/bench -run '^$$' -bench '$(or $(ROWS),Observe|Sway|Click|Type|Start|Memory|Many)' -benchtime 1x -timeout 40m
+
+soak: packages-test
+	$(GO) test ./test/bench -run '^$$' -bench Soak -benchtime 1x -timeout 60m
 
 chaos: packages-test
 	$(GO) test ./test/chaos -count 1 -timeout 90m -v -args -faults 1200

@@ -62,6 +62,17 @@ func build(dir string) error {
 	return os.Chmod(dir, 0o755)
 }
 
+// CopySelf puts the running tests beside the programs, where a lab can run them, and returns their path.
+func CopySelf(t testing.TB) string {
+	t.Helper()
+	self, err := os.ReadFile("/proc/self/exe")
+	Must(t, err)
+	path := filepath.Join(filepath.Dir(Program), "suite.test")
+	Must(t, os.WriteFile(path, self, 0o755))
+	Must(t, os.Chmod(path, 0o755))
+	return path
+}
+
 // Must fails the test on an error.
 func Must(t testing.TB, err error) {
 	t.Helper()
