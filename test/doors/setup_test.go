@@ -86,7 +86,7 @@ func TestEditsWhileRunning(t *testing.T) {
 func TestServeRefusesWhatItCannotHonour(t *testing.T) {
 	for cause, computer := range map[string]obj{
 		"session_deadline": {"session_deadlien": "5m"},
-		"network_allow":    {"network_allow": []string{"example.org"}},
+		"network_allow":    {"network_allow": []string{"https://example.org/page"}},
 	} {
 		requireFailure(t, rig.Configure(t, nil, computer), cause, "serve")
 	}
