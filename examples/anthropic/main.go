@@ -15,7 +15,7 @@ func main() { computer.Main(loop) }
 func loop(ctx context.Context, desktop *computer.Computer) (string, error) {
 	client := anthropic.NewClient()
 	request := anthropic.MessageNewParams{
-		Model:     anthropic.Model(desktop.Model),
+		Model:     desktop.Model,
 		MaxTokens: 4096,
 		Tools:     []anthropic.ToolUnionParam{{OfComputerToolset20260801: &anthropic.ComputerToolset20260801Param{}}},
 		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(desktop.Task))},
