@@ -112,4 +112,3 @@ func TestWhatAClientIsToldFollowsItsScopes(t *testing.T) {
 	rig.Equal(t, "the operator's tools", len(decode[info](t, d.Call("GET", "/mcp-info", nil)).Tools), 7)
 	rig.Equal(t, "the viewer's", len(decode[info](t, viewer.Call("GET", "/mcp-info", nil)).Tools), 3)
 }
-

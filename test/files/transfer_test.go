@@ -157,7 +157,7 @@ func TestAnUploadIsWholeOrAbsent(t *testing.T) {
 	rig.Failed(t, d.Admin("workspaces/delete", obj{"workspace": "a"}), "session_busy")
 	rig.Equal(t, "meanwhile", bash(d.Client, "cd /mnt/user-data/uploads; ls -A; cat f"), "f\nold")
 	feed.CloseWithError(io.ErrClosedPipe)
-	<-ended
+	rig.Equal(t, "the broken upload failed", <-ended != nil, true)
 	rig.Eventually(t, "uploads under way", 0, func() int { return inTransit(d) })
 
 	for what, form := range map[string]string{

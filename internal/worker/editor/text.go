@@ -51,7 +51,7 @@ func (r *lineReader) next() error {
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
 			continue
-		case err != nil && (err != io.EOF || r.bytes == 0):
+		case err != nil && (!errors.Is(err, io.EOF) || r.bytes == 0):
 			return err
 		}
 		if r.crlf = ended && previous == '\r'; r.crlf {
@@ -84,16 +84,16 @@ func numberLines(content *bufio.Reader, first, last int) (string, error) {
 	for number := 1; number <= last; number++ {
 		err := lines.next()
 		switch {
-		case err == io.EOF && number == 1:
+		case errors.Is(err, io.EOF) && number == 1:
 			return "[the file is empty]", nil
-		case err == io.EOF && number <= first:
+		case errors.Is(err, io.EOF) && number <= first:
 			return "", fault.New(fault.InvalidArgument, "view_range starts at line %d, but the last line is %d", first, number-1)
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return "", err
 		case number < first:
 			continue
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		text, valid := lines.text()

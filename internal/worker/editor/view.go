@@ -3,6 +3,7 @@ package editor
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"image"
 	"io"
@@ -36,7 +37,7 @@ func (e *Editor) View(request wire.Viewing) (shown wire.Shown, picture []byte, e
 	}
 	content := bufio.NewReaderSize(file, 64<<10)
 	head, err := content.Peek(sniffedBytes)
-	if len(head) == 0 && err != io.EOF {
+	if len(head) == 0 && !errors.Is(err, io.EOF) {
 		return shown, nil, err
 	}
 	if kind, binary := sniff(head); binary {
