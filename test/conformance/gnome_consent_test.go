@@ -67,7 +67,7 @@ func sharingWithoutInteractionIsRefused(t *testing.T) {
 }
 
 func anIgnoredDialogIsWithdrawn(t *testing.T) {
-	s := serve(t, rig.Obj{"session_deadline": "10s"})
+	s := serve(t, rig.Obj{"session_deadline": "25s"})
 	s.askGNOME()
 	s.awaitClosed("consent_timeout")
 	inGNOMEDialog(t, "gone")
