@@ -47,7 +47,7 @@ var builtIn = map[string]profile{
 	"chromium": {debianPackage: "chromium", App: desktop.App{
 		Command: chromium, Maximize: true,
 		// Without <-loopback>, a listed loopback address would never reach the proxy.
-		Env: map[string]string{"ACCESSIBILITY_ENABLED": "1", "no_proxy": wire.InsideName + ",<-loopback>"},
+		Env:   map[string]string{"ACCESSIBILITY_ENABLED": "1", "no_proxy": wire.InsideName + ",<-loopback>"},
 		Files: map[string]string{".config/chromium/Default/Preferences": chromiumSettings},
 	}},
 	"writer": {debianPackage: "libreoffice-writer", App: desktop.App{
