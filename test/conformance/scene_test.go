@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"image"
-	"math"
 	"strings"
 	"testing"
 
@@ -125,7 +124,8 @@ func findPad(t *testing.T, seen *rig.Reply) (pad image.Rectangle, colour string)
 
 // at returns a step at a point of the pad, which is given in the receiver's units.
 func (s *scene) at(x, y int, step rig.Obj) rig.Obj {
-	pixel := func(units int) int { return int(math.Round(float64(units*s.pad.Dy()) / padHeight)) }
+	// Rounded down: a scaled pad's blurred edge is not counted, and input goes to a pixel's middle.
+	pixel := func(units int) int { return units * s.pad.Dy() / padHeight }
 	placed := rig.Obj{"x": s.pad.Min.X + pixel(x), "y": s.pad.Min.Y + pixel(y)}
 	for name, value := range step {
 		placed[name] = value
