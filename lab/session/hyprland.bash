@@ -27,7 +27,8 @@ start_bus
 	END
 } >"$HOME/.config/hyprland.conf"
 
-launch hyprland Hyprland --config "$HOME/.config/hyprland.conf"
+# Filtering textures is much of an emulated frame's cost.
+launch hyprland env LP_PERF=no_linear Hyprland --config "$HOME/.config/hyprland.conf"
 adopt_announced
 
 for ((i = 1; i < ${#widths[@]}; i++)); do
