@@ -16,6 +16,7 @@ import (
 const gnomeExtension = "scope@odin-computerd"
 
 func init() {
+	onStack("Doctor", doctorKnowsGNOME, "gnome")
 	onStack("CancelledDialog", aCancelledDialogIsADenial, "gnome")
 	onStack("SharingWithoutInteraction", sharingWithoutInteractionIsRefused, "gnome")
 	onStack("IgnoredDialog", anIgnoredDialogIsWithdrawn, "gnome")
@@ -24,6 +25,15 @@ func init() {
 	onStack("ExtensionDisabled", thereIsNoSessionWithoutTheExtension, "gnome")
 	if os.Getenv("LAB_SHELL_EVAL") != "" {
 		onStack("LockedMode", theLockedModeBlocksInput, "gnome")
+	}
+}
+
+func doctorKnowsGNOME(t *testing.T) {
+	output, status := configured(t, nil).CLI("doctor")
+	for _, want := range []string{"with " + gnomeExtension, "RemoteDesktop portal", "released what a killed sender held"} {
+		if !strings.Contains(output, want) || status != 0 {
+			t.Errorf("want %q, got status %d and:\n%s", want, status, output)
+		}
 	}
 }
 
