@@ -74,8 +74,13 @@ func sudoService(t *testing.T, desk *rig.Desktop) service {
 func userService(t *testing.T, desk *rig.Desktop) service {
 	t.Helper()
 	manager := "user@" + run(t, "id", "--user", person) + ".service"
+	// Each `systemctl --machine` is a login, and logind would stop the manager soon after it.
+	run(t, "loginctl", "enable-linger", person)
 	run(t, "systemctl", "restart", manager)
-	t.Cleanup(func() { run(t, "systemctl", "stop", manager) })
+	t.Cleanup(func() {
+		run(t, "loginctl", "disable-linger", person)
+		run(t, "systemctl", "stop", manager)
+	})
 	configuration := "/home/" + person + "/.config/odin/computer.yaml"
 	run(t, "runuser", "--user", person, "--", "install", "-D", "--mode=0600", "/dev/null", configuration)
 	s := newService(t, "--user", "--machine", person+"@")
