@@ -118,7 +118,7 @@ func newKDEPerson(t *testing.T) kdePerson {
 
 func (p kdePerson) send(events ...desktop.Event) {
 	p.t.Helper()
-	_, err := p.Sender.Send(events)
+	_, err := p.Send(events)
 	rig.Must(p.t, err)
 }
 

@@ -11,10 +11,11 @@ import (
 // mask is a set of modifiers by their index: the eight real ones, then the virtual.
 type mask uint32
 
+const realMask mask = 0xff
+
 const (
-	realMask     mask = 0xff
-	realCount         = 8
-	maxModifiers      = 32
+	realCount    = 8
+	maxModifiers = 32
 )
 
 // modifiers is the declared names, and what each stands for in a keyboard's state.
