@@ -53,7 +53,8 @@ function connect(path) {
     if (!opened.drawn) why ||= "The live view did not open. Too many previews of this desktop may be open.";
     disconnect();
   }
-  const opened = (feed = { socket: openSocket(path, receive, closed), drawn: false });
+  const opened = { socket: openSocket(path, receive, closed), drawn: false };
+  feed = opened;
 }
 
 /**
