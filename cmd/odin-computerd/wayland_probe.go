@@ -56,7 +56,7 @@ func openProbed(ctx context.Context, setup wire.Setup, compositor int, ask func(
 		return parts, nil
 	}
 	if err == nil {
-		parts.Handover.Connection.Close()
+		parts.Handover.Close()
 	}
 	return wayland.Parts{}, context.Cause(ctx)
 }

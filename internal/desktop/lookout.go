@@ -58,8 +58,19 @@ type Describe func(known uint32) (Description, error)
 // Handover is a connection for input that the compositor gives out only once.
 type Handover struct {
 	Connection *os.File
+	// Grant, if set, must stay open for Connection to work. A guardian that has
+	// to release by itself holds it, so that it outlives a dead worker.
+	Grant *os.File
 	// FreedByExit says that the compositor was shown to release what a dead sender
 	// held. The guardian then has the connection alone. Otherwise the worker
 	// keeps it too, for a later guardian to release through.
 	FreedByExit bool
+}
+
+// Close gives up this process's share. A nil Handover has none.
+func (h *Handover) Close() {
+	if h != nil {
+		h.Connection.Close()
+		h.Grant.Close()
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"odin-computerd/internal/action"
+	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/guardian"
 	"odin-computerd/internal/proc"
@@ -31,7 +32,7 @@ type guardianProcess struct {
 }
 
 // startGuardian returns the process only if it is serving. Handed may be nil.
-func startGuardian(program string, setup guardian.Setup, handed *os.File) (*guardianProcess, guardian.Hello) {
+func startGuardian(program string, setup guardian.Setup, handed *desktop.Handover) (*guardianProcess, guardian.Hello) {
 	var hello guardian.Hello
 	g, err := spawnGuardian(program, handed)
 	if err == nil {
@@ -51,7 +52,7 @@ func startGuardian(program string, setup guardian.Setup, handed *os.File) (*guar
 	return nil, hello
 }
 
-func spawnGuardian(program string, handed *os.File) (*guardianProcess, error) {
+func spawnGuardian(program string, handed *desktop.Handover) (*guardianProcess, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,13 @@ func spawnGuardian(program string, handed *os.File) (*guardianProcess, error) {
 	ours, theirs := os.NewFile(uintptr(pair[0]), "guardian"), os.NewFile(uintptr(pair[1]), "worker")
 	defer theirs.Close()
 	command := exec.Command(program)
-	command.Stdin, command.ExtraFiles, command.Env = theirs, []*os.File{handed}, []string{}
+	command.Stdin, command.Env = theirs, []string{}
+	if handed != nil {
+		command.ExtraFiles = []*os.File{handed.Connection}
+		if !handed.FreedByExit {
+			command.ExtraFiles = append(command.ExtraFiles, handed.Grant)
+		}
+	}
 	// Its own session and no parent-death signal: it must outlive us to release.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := command.Start(); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"odin-computerd/internal/desktop"
@@ -21,7 +20,7 @@ const rehearsalPatience = 10 * time.Second
 type Rehearsal struct {
 	program  string
 	setup    guardian.Setup
-	handed   *os.File // while a later guardian may need it
+	handed   *desktop.Handover // while a later guardian may need it
 	guardian *guardianProcess
 }
 
@@ -29,7 +28,7 @@ type Rehearsal struct {
 func Rehearse(program string, address desktop.Address, handover *desktop.Handover, ledger string) (*Rehearsal, error) {
 	r := &Rehearsal{program: program, setup: guardian.Setup{Session: "release-probe", Address: address, Ledger: ledger, MaxHold: time.Minute}}
 	if handover != nil {
-		r.handed, r.setup.Handed, r.setup.FreedByExit = handover.Connection, true, handover.FreedByExit
+		r.handed, r.setup.Handed, r.setup.FreedByExit = handover, true, handover.FreedByExit
 	}
 	var hello guardian.Hello
 	r.guardian, hello = startGuardian(program, r.setup, r.handed)

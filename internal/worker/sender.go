@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -32,8 +31,8 @@ type sender struct {
 
 	mu       sync.Mutex
 	setup    guardian.Setup
-	guardian *guardianProcess // nil once none will follow
-	handed   *os.File         // the compositor's connection, while a later guardian may need it
+	guardian *guardianProcess  // nil once none will follow
+	handed   *desktop.Handover // while a later guardian may need it
 	held     []desktop.Input
 	renewing bool
 	release  wire.Release // the latest evidence
@@ -46,7 +45,7 @@ func (s *sender) start(handover *desktop.Handover) (string, error) {
 	defer s.mu.Unlock()
 	s.lost.L = &s.mu
 	if handover != nil {
-		s.handed, s.setup.FreedByExit = handover.Connection, handover.FreedByExit
+		s.handed, s.setup.FreedByExit = handover, handover.FreedByExit
 	}
 	hello := s.adopt()
 	if !hello.Serving {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 
@@ -90,8 +91,15 @@ func shareOnKDE(t *testing.T) {
 	scope := openKWinScope(t)
 	defer scope.Close()
 	_, dialog := awaitKWin(t, scope, "the dialog has the focus, and is reserved", func(_ wayland.State, focused desktop.Window) bool { return focused.Kind == desktop.Reserved })
-	rig.Must(t, exec.Command("sh", "-c", "$LAB_QEMU sendkey ret").Run())
-	awaitKWin(t, scope, "the dialog has closed", func(state wayland.State, _ desktop.Window) bool { return state.Focus != dialog.Surface })
+	var pressed time.Time
+	awaitKWin(t, scope, "the dialog has closed", func(state wayland.State, _ desktop.Window) bool {
+		// It has the focus before it is ready for keys, and nothing tells when that is.
+		if state.Focus == dialog.Surface && time.Since(pressed) > 20*time.Second {
+			qemu(t, "sendkey", "ret")
+			pressed = time.Now()
+		}
+		return state.Focus != dialog.Surface
+	})
 }
 
 // kdePerson has a keyboard and a pointer of their own on the lab's KWin.

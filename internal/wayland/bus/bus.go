@@ -4,11 +4,13 @@ package bus
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 	"strconv"
 	"strings"
 
 	"github.com/godbus/dbus/v5"
+	"golang.org/x/sys/unix"
 
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/wayland"
@@ -23,7 +25,10 @@ const (
 var ErrNoAnswer = errors.New("no answer came in time")
 
 // Conn is one connection. It is safe for concurrent use.
-type Conn struct{ *dbus.Conn }
+type Conn struct {
+	*dbus.Conn
+	socket *net.UnixConn
+}
 
 // Dial connects to the bus at a Unix socket. Other transports reach networks or run programs.
 func Dial(address string) (Conn, error) {
@@ -31,11 +36,13 @@ func Dial(address string) (Conn, error) {
 		return fault.New(fault.DesktopUnavailable, "the session bus at %q cannot be reached: %v", address, cause).
 			WithRemedy("Set computer.wayland_bus_address to the desktop's DBUS_SESSION_BUS_ADDRESS, and run as the desktop's user.")
 	}
-	if !strings.HasPrefix(address, "unix:") || strings.Contains(address, ";") {
-		return Conn{}, unreachable(errors.New("it is not the address of one Unix socket"))
-	}
-	conn, err := dbus.Dial(address, dbus.WithSignalHandler(dbus.NewSequentialSignalHandler()))
+	socket, err := dialSocket(address)
 	if err != nil {
+		return Conn{}, unreachable(err)
+	}
+	conn, err := dbus.DialUnix(socket, dbus.WithSignalHandler(dbus.NewSequentialSignalHandler()))
+	if err != nil {
+		socket.Close()
 		return Conn{}, unreachable(err)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), wayland.Patience)
@@ -47,10 +54,38 @@ func Dial(address string) (Conn, error) {
 		return conn.Hello()
 	})
 	if err = errors.Join(refusal, err); err != nil {
-		Conn{conn}.Close()
+		Conn{conn, socket}.Close()
 		return Conn{}, unreachable(err)
 	}
-	return Conn{conn}, nil
+	return Conn{conn, socket}, nil
+}
+
+func dialSocket(address string) (*net.UnixConn, error) {
+	if options, isUnix := strings.CutPrefix(address, "unix:"); isUnix && !strings.Contains(options, ";") {
+		for option := range strings.SplitSeq(options, ",") {
+			key, escaped, _ := strings.Cut(option, "=")
+			name, err := dbus.UnescapeBusAddressValue(escaped)
+			if mark, names := map[string]string{"path": "", "abstract": "@"}[key]; names && err == nil {
+				return net.DialUnix("unix", nil, &net.UnixAddr{Name: mark + name, Net: "unix"})
+			}
+		}
+	}
+	return nil, errors.New("it is not the address of one Unix socket")
+}
+
+// Duplicate returns the socket. While any process has it open, the bus does not see us leave.
+func (c Conn) Duplicate() (*os.File, error) {
+	raw, err := c.socket.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	// The socket's File method would make the original block too, once a child is given it.
+	var duplicate int
+	closed := raw.Control(func(fd uintptr) { duplicate, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	if err = errors.Join(closed, err); err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(duplicate), "bus"), nil
 }
 
 // within bounds what godbus does not: its greeting, and a write to a stopped bus.

@@ -116,7 +116,7 @@ func (s *service) open(ctx context.Context, scope wayland.Scope, describe deskto
 	if err != nil {
 		return wayland.Parts{}, err
 	}
-	connection, err := s.connectInput(ctx, session, scope)
+	handover, err := s.connectInput(ctx, session, scope)
 	if err != nil {
 		frames.close()
 		return wayland.Parts{}, err
@@ -125,7 +125,7 @@ func (s *service) open(ctx context.Context, scope wayland.Scope, describe deskto
 		Scope:    scope,
 		Frames:   frames,
 		Devices:  &devices{scope: scope, describe: describe, shared: shared, end: s.end},
-		Handover: &desktop.Handover{Connection: connection},
+		Handover: handover,
 	}, nil
 }
 
@@ -160,7 +160,7 @@ func (s *service) ask(ctx context.Context) (dbus.ObjectPath, []stream, error) {
 	return session, streams, err
 }
 
-func (s *service) connectInput(ctx context.Context, session dbus.ObjectPath, scope wayland.Scope) (*os.File, error) {
+func (s *service) connectInput(ctx context.Context, session dbus.ObjectPath, scope wayland.Scope) (*desktop.Handover, error) {
 	if expecter, ok := scope.(Expecter); ok {
 		if err := expecter.ExpectDevices(); err != nil {
 			return nil, err
@@ -170,11 +170,15 @@ func (s *service) connectInput(ctx context.Context, session dbus.ObjectPath, sco
 	if err != nil {
 		return nil, err
 	}
-	if err := verifyPeer(connection, scope.Compositor()); err != nil {
-		connection.Close()
+	handover := &desktop.Handover{Connection: connection}
+	if err = verifyPeer(connection, scope.Compositor()); err == nil {
+		handover.Grant, err = s.conn.Duplicate()
+	}
+	if err != nil {
+		handover.Close()
 		return nil, err
 	}
-	return connection, nil
+	return handover, nil
 }
 
 // verifyPeer makes sure that our input goes to the process that tells us where it will land.
