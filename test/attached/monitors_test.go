@@ -88,7 +88,7 @@ func TestMonitorThatIsNotGranted(t *testing.T) {
 func TestWrongMonitorName(t *testing.T) {
 	t.Parallel()
 	d := rig.Serve(t, twoMonitors(t).Settings(obj{"monitor_names": []string{"LEFT", "DP-1"}}))
-	cannotAttach(t, d, "desktop_unavailable", `no monitor "DP-1"; it has LEFT, RIGHT`, "xrandr --listmonitors")
+	cannotAttach(t, d, "desktop_unavailable", `no monitor "DP-1"; it has LEFT, RIGHT`, "computer.monitor_names")
 }
 
 func TestRotatedMonitor(t *testing.T) {
