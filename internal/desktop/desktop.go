@@ -34,8 +34,12 @@ type Windows interface {
 	// SurfaceAt returns the surface that a press at p would reach, or 0.
 	SurfaceAt(p geom.Point) (Surface, error)
 	// Drain waits until the focused application has read all input sent so
-	// far. It reports false if that could not be shown in a bounded time.
+	// far. It reports false if that could not be shown in a bounded time. One
+	// that answers no ping and never sleeps is soon taken to have read it.
 	Drain(ctx context.Context) bool
+	// DrainForRebinding is Drain before a key changes its meaning. Where an unread
+	// key would change too, it takes nothing for granted, and waits longer.
+	DrainForRebinding(ctx context.Context) bool
 	// Opening reports whether an application has begun to open a window.
 	Opening() bool
 	// Settle drains, waits for any opening window, and then until the screen is

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const idleInterval = time.Millisecond
@@ -25,15 +27,16 @@ func NapOf(pid int) (Nap, error) {
 	return Nap{values["State"] == "S", values["voluntary_ctxt_switches"]}, err
 }
 
-// Idle reports whether a client slept right through two round trips of ours to its
-// server. Then it has no event to read and no reply to wait for, however busy the machine.
-func Idle(pid int, roundTrip func() error) bool {
+// Idle reports whether a client slept right through flush, which has its server
+// deliver what it owes. Then the client has no event to read and no reply to wait for.
+func Idle(pid int, flush func() error) bool {
 	before, err := NapOf(pid)
 	if err != nil {
 		return true // nothing can be learnt by waiting
 	}
+	// Twice, since a server may answer us before it turns to the client.
 	for range 2 {
-		if !before.Asleep || roundTrip() != nil {
+		if !before.Asleep || flush() != nil {
 			return false
 		}
 	}
@@ -42,8 +45,8 @@ func Idle(pid int, roundTrip func() error) bool {
 }
 
 // AwaitIdle reports whether the client came to be Idle in time.
-func AwaitIdle(ctx context.Context, pid int, patience time.Duration, roundTrip func() error) bool {
-	for deadline := time.Now().Add(patience); !Idle(pid, roundTrip); {
+func AwaitIdle(ctx context.Context, pid int, patience time.Duration, flush func() error) bool {
+	for deadline := time.Now().Add(patience); !Idle(pid, flush); {
 		if time.Now().After(deadline) || !Pause(ctx, idleInterval) {
 			return false
 		}
@@ -51,10 +54,36 @@ func AwaitIdle(ctx context.Context, pid int, patience time.Duration, roundTrip f
 	return true
 }
 
-// AwaitReading reports whether a client that cannot be asked has read its input. It
-// has when it goes back to sleep, and one that never sleeps has had time to.
-func AwaitReading(ctx context.Context, pid int, patience time.Duration, roundTrip func() error) bool {
-	return AwaitIdle(ctx, pid, patience, roundTrip) || !Stopped(pid) && ctx.Err() == nil
+// Reading says how to wait for a client to read its input.
+type Reading struct {
+	// Patience bounds the whole wait.
+	Patience time.Duration
+	// Presume, if it is the shorter, is when a client that never sleeps has had time enough.
+	Presume time.Duration
+}
+
+// The two ways. A client may spend seconds on its first glyph from another font, with keys unread.
+var (
+	Likely = Reading{Patience: 3 * time.Second, Presume: 1500 * time.Millisecond}
+	Proven = Reading{Patience: 15 * time.Second, Presume: time.Hour}
+)
+
+// Await reports whether a client that cannot be asked has read its input, as it has
+// when it goes back to sleep. The caller has bounded ctx by the Patience.
+func (r Reading) Await(ctx context.Context, pid int, flush func() error) bool {
+	return AwaitIdle(ctx, pid, r.Presume, flush) || !Stopped(pid) && ctx.Err() == nil
+}
+
+// AwaitSleep reports whether the process's main thread sleeps, or does within a
+// moment. One that cannot be seen counts as asleep.
+func AwaitSleep(pid int) bool {
+	for deadline := time.Now().Add(2 * idleInterval); wantsCPU(dirOf(pid)); {
+		if time.Now().After(deadline) {
+			return false
+		}
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: 30_000}, nil) // Go's timers are too coarse; a signal only shortens it
+	}
+	return true
 }
 
 // Pause sleeps between two looks at a process, and reports false if ctx ends first.

@@ -19,7 +19,6 @@ const (
 	helperPatience = 250 * time.Millisecond
 	// busyPatience is the same for its main thread, and for a compositor that paints.
 	busyPatience   = 1500 * time.Millisecond
-	drainPatience  = 3 * time.Second
 	settlePatience = 5 * time.Second
 	pollInterval   = 3 * time.Millisecond
 )
@@ -35,7 +34,17 @@ func (d *Desktop) Opening() bool {
 
 // Drain implements desktop.Windows.
 func (d *Desktop) Drain(ctx context.Context) bool {
-	_, drained := d.drain(ctx)
+	_, drained := d.drain(ctx, proc.Likely)
+	return drained
+}
+
+// DrainForRebinding implements desktop.Windows. Only an X11 application gets its keymap apart from its keys.
+func (d *Desktop) DrainForRebinding(ctx context.Context) bool {
+	reading := proc.Likely
+	if s, err := d.survey(); err == nil && s.focusIsX11() {
+		reading = proc.Proven
+	}
+	_, drained := d.drain(ctx, reading)
 	return drained
 }
 
@@ -45,7 +54,7 @@ func (d *Desktop) Settle(ctx context.Context) bool {
 	defer cancel()
 	defer d.parts.Frames.Follow()()
 	for {
-		before, drained := d.drain(ctx)
+		before, drained := d.drain(ctx, proc.Likely)
 		if !drained {
 			return false
 		}
@@ -64,13 +73,18 @@ func (s survey) focusedPID() int {
 	return window.PID
 }
 
+func (s survey) focusIsX11() bool {
+	window, found := s.scene().Focused()
+	return found && window.Buffer.Empty()
+}
+
 var errRelaying = errors.New("input may be waiting in Xwayland")
 
 // roundTripFor fails, for an X11 application, while Xwayland works. The application
 // sleeps then with keys still to come, which it would read by whatever keymap follows them.
 func (d *Desktop) roundTripFor(s survey) func() error {
 	var relays []int
-	if window, found := s.scene().Focused(); found && window.Buffer.Empty() {
+	if s.focusIsX11() {
 		relays = proc.Named("Xwayland")
 	}
 	return func() error {
@@ -82,8 +96,8 @@ func (d *Desktop) roundTripFor(s survey) func() error {
 	}
 }
 
-func (d *Desktop) drain(ctx context.Context) (survey, bool) {
-	ctx, cancel := context.WithTimeout(ctx, drainPatience)
+func (d *Desktop) drain(ctx context.Context, reading proc.Reading) (survey, bool) {
+	ctx, cancel := context.WithTimeout(ctx, reading.Patience)
 	defer cancel()
 	// Input may still be on its way from the compositor's input thread.
 	for deadline := time.Now().Add(helperPatience); proc.Runs(d.parts.Scope.Compositor()) && time.Now().Before(deadline) && proc.Pause(ctx, pollInterval); {
@@ -93,7 +107,7 @@ func (d *Desktop) drain(ctx context.Context) (survey, bool) {
 		if err != nil {
 			return s, false
 		}
-		if proc.AwaitReading(ctx, s.focusedPID(), busyPatience, d.roundTripFor(s)) {
+		if reading.Await(ctx, s.focusedPID(), d.roundTripFor(s)) {
 			return s, true
 		}
 	}

@@ -211,8 +211,10 @@ func (r *run) catchUp(thorough bool) error {
 }
 
 // drain waits until the application has read its input, and for a window that it then opens.
-func (r *run) drain() error {
-	if !r.desktop.Drain(r.ctx) {
+func (r *run) drain() error { return r.drainBy(r.desktop.Drain) }
+
+func (r *run) drainBy(drained func(context.Context) bool) error {
+	if !drained(r.ctx) {
 		if r.ctx.Err() != nil {
 			return context.Cause(r.ctx)
 		}

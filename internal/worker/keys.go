@@ -99,7 +99,11 @@ func (r *run) bind(keys *keymap.Map, symbols []keymap.Keysym) (*keymap.Map, erro
 		k.spare, k.bound = keys.Spare(), map[uint8]keymap.Keysym{}
 	}
 	// An application reads a key by the map that holds when it gets to it.
-	if err := r.drain(); err != nil {
+	drained := r.desktop.DrainForRebinding
+	if len(k.bound)+len(symbols) <= len(k.spare) {
+		drained = r.desktop.Drain // none that was used will change
+	}
+	if err := r.drainBy(drained); err != nil {
 		return nil, err
 	}
 	held := r.sender.holding()
@@ -156,17 +160,22 @@ func (r *run) tapKeys(names string, in inputs) error {
 	oneKey := slices.IndexFunc(chord, func(key keymap.Keysym) bool { return !key.IsModifier() }) == len(chord)-1
 	modifiers := inputs{without(in.list[:len(in.list)-1], r.sender.holding()), in.locks}
 	maySwitch := oneKey && slices.ContainsFunc(chord, func(key keymap.Keysym) bool { return slices.Contains(altAndSuper, key) })
-	if !maySwitch || len(modifiers.list) == 0 || r.setup.MaxHold < 2*switcherPatience {
+	if !maySwitch || len(modifiers.list) == 0 || r.setup.MaxHold < 3*switcherPatience {
 		return r.strike(guardian.Tap, in, nil, 1)
 	}
-	return r.whileHolding(modifiers, nil, func() error {
-		if err := r.strike(guardian.Tap, in, nil, 1); err != nil {
-			return err
-		}
+	letSwitcherCatchUp := func() {
 		brief, cancel := context.WithTimeout(r.ctx, switcherPatience)
 		defer cancel()
 		r.desktop.Drain(brief)
-		return nil
+	}
+	return r.whileHolding(modifiers, nil, func() error {
+		// The first key of another keyboard changes the map, and a window manager then drops its shortcuts for a moment.
+		letSwitcherCatchUp()
+		err := r.strike(guardian.Tap, in, nil, 1)
+		if err == nil {
+			letSwitcherCatchUp()
+		}
+		return err
 	})
 }
 

@@ -27,6 +27,8 @@ type Desktop struct {
 	hasSaver bool
 	segment  segment
 	activity *activity
+	// serverPID is 0 if the server cannot be seen from here.
+	serverPID int
 }
 
 // Open connects to the display.
@@ -36,6 +38,7 @@ func Open(address Address) (*Desktop, error) {
 	if d.conn, err = connect(address, d.activity.onEvent); err != nil {
 		return nil, err
 	}
+	d.serverPID = int(d.Server().PID)
 	return d, d.finishConnecting(d.refuseXwayland, d.initQueries, d.internAtoms, d.initCapture, d.watchActivity, d.findFixtures)
 }
 

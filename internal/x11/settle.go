@@ -2,6 +2,7 @@ package x11
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -20,8 +21,6 @@ const (
 	helperPatience = 250 * time.Millisecond
 	// busyPatience is the same for the application's main thread.
 	busyPatience = 1500 * time.Millisecond
-	// pingPatience is how long an application may take to read its input.
-	pingPatience = 3 * time.Second
 	// settlePatience bounds it all.
 	settlePatience = 5 * time.Second
 	pollInterval   = 2 * time.Millisecond
@@ -40,7 +39,13 @@ func (d *Desktop) Still() bool { return time.Since(d.activity.lastDrawn()) >= qu
 
 // Drain implements desktop.Windows.
 func (d *Desktop) Drain(ctx context.Context) bool {
-	_, drained := d.drain(ctx)
+	_, drained := d.drain(ctx, proc.Likely)
+	return drained
+}
+
+// DrainForRebinding implements desktop.Windows. A client asks for the map when it gets to a key.
+func (d *Desktop) DrainForRebinding(ctx context.Context) bool {
+	_, drained := d.drain(ctx, proc.Proven)
 	return drained
 }
 
@@ -49,7 +54,7 @@ func (d *Desktop) Settle(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, settlePatience)
 	defer cancel()
 	for {
-		app, drained := d.drain(ctx)
+		app, drained := d.drain(ctx, proc.Likely)
 		if !drained {
 			return false
 		}
@@ -101,21 +106,32 @@ func (d *Desktop) AwaitWindowManager(ctx context.Context) bool {
 			return false
 		}
 	}
-	proc.AwaitIdle(ctx, d.windowManager(), busyPatience, d.sync)
+	proc.AwaitIdle(ctx, d.windowManager(), busyPatience, d.flush)
 	return true
 }
 
-func (d *Desktop) drain(ctx context.Context) (client, bool) {
-	ctx, cancel := context.WithTimeout(ctx, pingPatience)
+var errServing = errors.New("the server may have requests of others waiting")
+
+// flush succeeds once the server has nothing left to do. A round trip alone does not show
+// that: on a busy core, it serves our next request before it looks at its other clients.
+func (d *Desktop) flush() error {
+	if err := d.sync(); err != nil || proc.AwaitSleep(d.serverPID) {
+		return err
+	}
+	return errServing
+}
+
+func (d *Desktop) drain(ctx context.Context, reading proc.Reading) (client, bool) {
+	ctx, cancel := context.WithTimeout(ctx, reading.Patience)
 	defer cancel()
 	for ctx.Err() == nil {
 		// A click passes through the window manager, and a ping would overtake it there.
-		proc.AwaitIdle(ctx, d.windowManager(), helperPatience, d.sync)
+		proc.AwaitIdle(ctx, d.windowManager(), helperPatience, d.flush)
 		app := d.focusedClient()
 		if app.pings && d.ping(ctx, app) {
 			return app, true
 		}
-		if !app.pings && proc.AwaitReading(ctx, app.pid, busyPatience, d.sync) {
+		if !app.pings && reading.Await(ctx, app.pid, d.flush) {
 			return app, true
 		}
 	}
@@ -153,11 +169,11 @@ func (d *Desktop) awaitStill(ctx context.Context, app client) bool {
 			if waited > restless {
 				return false
 			}
-		case !proc.Idle(app.pid, d.sync):
+		case !proc.Idle(app.pid, d.flush):
 			if waited > busyPatience {
 				return false
 			}
-		case waited < helperPatience && (!proc.Idle(manager, d.sync) || proc.FamilyRuns(app.pid)):
+		case waited < helperPatience && (!proc.Idle(manager, d.flush) || proc.FamilyRuns(app.pid)):
 		case d.sync() == nil && d.Still():
 			return true
 		}

@@ -78,3 +78,16 @@ func TestAHungApplicationStopsTheText(t *testing.T) {
 	rig.Equal(t, "the receipt", [2]string{reply.Status, reply.Input}, [2]string{"interrupted", "released"})
 	rig.Equal(t, "settled", reply.Observation.Settled, false)
 }
+
+func TestNoKeyIsBoundAnewWhileABusyApplicationHasItUnread(t *testing.T) {
+	t.Parallel()
+	d, seen := rig.Isolated(t, nil)
+	d.Do(seen, rig.Key(rig.PondersNextKey))
+	rig.Eventually(t, "armed", 1, func() int { return len(d.Received().Of("armed")) })
+	text := "a"
+	for char := '一'; char < '一'+40; char++ {
+		text += string(char)
+	}
+	d.Do(d.Observe(), rig.Type(text))
+	rig.Eventually(t, "the text", text, func() string { return d.Received().Text("notes") })
+}

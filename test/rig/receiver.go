@@ -22,6 +22,7 @@ const (
 	Hangs            = "F5" // for 15 s
 	Animates         = "F7" // for ever
 	OpensDialogLater = "F9"
+	PondersNextKey   = "F8" // for 4 s of work, and takes no more pings
 )
 
 // The bits of Event.State.
