@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/guardian"
@@ -14,6 +15,7 @@ import (
 
 func main() {
 	proc.KeepHeapSmall()
+	runtime.GOMAXPROCS(1) // a request passes through several goroutines, and waking a second thread costs more than they do
 	if err := guardian.Run(os.Stdin, connect); err != nil {
 		fmt.Fprintln(os.Stderr, "guardian:", err)
 		os.Exit(1)

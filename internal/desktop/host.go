@@ -7,6 +7,8 @@ type App struct {
 	Env      map[string]string
 	Files    map[string]string // settings to write first, by their path under the home folder
 	Maximize bool
+	// ReadyAtOnce says that it is known to take input from its first paint on.
+	ReadyAtOnce bool
 }
 
 // Host runs applications. Only a desktop that is ours alone has one.

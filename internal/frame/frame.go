@@ -42,21 +42,30 @@ var lastStripID atomic.Uint64
 func New(bgrx []byte, size geom.Size, previous *Frame) *Frame {
 	f := &Frame{size: size, strips: make([]strip, stripCount(size.Height))}
 	canShare := previous != nil && previous.size == size
-	stride := size.Width * bgrxBytes
-	for i := range f.strips {
+	pixelsOf := func(i int) []byte {
 		top, bottom := stripBounds(i, size.Height)
-		pixels := bgrx[top*stride : bottom*stride]
-		if canShare && sameColors(pixels, previous.strips[i].bgrx) {
+		return bgrx[top*size.Width*bgrxBytes : bottom*size.Width*bgrxBytes]
+	}
+	var changed, repeated []int
+	for i := range f.strips {
+		switch {
+		case canShare && sameColors(pixelsOf(i), previous.strips[i].bgrx):
 			f.strips[i] = previous.strips[i]
-			continue
+		case i > 0 && bytes.Equal(pixelsOf(i), pixelsOf(i-1)):
+			repeated = append(repeated, i) // a background or a blank page is kept once
+		default:
+			changed = append(changed, i)
+			f.fresh += len(pixelsOf(i))
 		}
-		// A background or a blank page is kept once.
-		if i > 0 && bytes.Equal(pixels, f.strips[i-1].bgrx) {
-			f.strips[i] = f.strips[i-1]
-			continue
+	}
+	// Most of a copy's time is the kernel's, in giving us new pages.
+	share(changed, func(strips <-chan int) {
+		for i := range strips {
+			f.strips[i] = strip{id: lastStripID.Add(1), bgrx: bytes.Clone(pixelsOf(i))}
 		}
-		f.strips[i] = strip{id: lastStripID.Add(1), bgrx: bytes.Clone(pixels)}
-		f.fresh += len(pixels)
+	})
+	for _, i := range repeated {
+		f.strips[i] = f.strips[i-1]
 	}
 	return f
 }

@@ -4,16 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"runtime"
-	"sync"
 
 	"odin-computerd/internal/geom"
-)
-
-// A repaint is shared among the cores. Each packer takes about a megabyte.
-const (
-	mostPackers     = 4
-	stripsPerPacker = 4
 )
 
 // Encoder makes PNG and JPEG files from frames. It remembers the compressed
@@ -47,26 +39,22 @@ func (p *packedPicture) update(f *Frame, m geom.Mapping) {
 	if p.mapping != m {
 		*p = packedPicture{m, make([]uint64, len(f.strips)), make([]packedStrip, stripCount(m.Picture.Height))}
 	}
-	own, stale := borrowPacker(m), make(chan int, len(p.strips))
+	var stale []int
+	planner := borrowPacker(m)
 	for i := range p.strips {
-		if first, last := own.sourceRows(stripBounds(i, m.Picture.Height)); p.outdated(f, first, last) {
-			stale <- i
+		if first, last := planner.sourceRows(stripBounds(i, m.Picture.Height)); p.outdated(f, first, last) {
+			stale = append(stale, i)
 		}
 	}
-	close(stale)
-	packStale := func(with *packer) {
-		defer with.release()
-		for i := range stale {
+	planner.release()
+	share(stale, func(strips <-chan int) {
+		packer := borrowPacker(m)
+		defer packer.release()
+		for i := range strips {
 			top, bottom := stripBounds(i, m.Picture.Height)
-			with.pack(&p.strips[i], f, top, bottom)
+			packer.pack(&p.strips[i], f, top, bottom)
 		}
-	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), mostPackers, len(stale)/stripsPerPacker) - 1 {
-		helpers.Go(func() { packStale(borrowPacker(m)) })
-	}
-	packStale(own)
-	helpers.Wait()
+	})
 	for i, source := range f.strips {
 		p.sources[i] = source.id
 	}

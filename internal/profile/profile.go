@@ -36,10 +36,10 @@ type profile struct {
 }
 
 var builtIn = map[string]profile{
-	"mousepad": {debianPackage: "mousepad", App: desktop.App{Command: []string{"mousepad", "--disable-server"}}},
+	"mousepad": {debianPackage: "mousepad", App: desktop.App{Command: []string{"mousepad", "--disable-server"}, ReadyAtOnce: true}},
 	"xed":      {debianPackage: "xed", App: desktop.App{Command: []string{"xed", "--new-window"}}},
 	"drawing":  {debianPackage: "drawing", filesFor: drawingFiles, App: desktop.App{Command: []string{"drawing", "--new-window"}, Maximize: true}},
-	"terminal": {debianPackage: "xterm", App: desktop.App{Command: []string{"xterm", "-u8", "-fa", "Monospace", "-fs", "11", "-geometry", "110x32"}}},
+	"terminal": {debianPackage: "xterm", App: desktop.App{Command: []string{"xterm", "-u8", "-fa", "Monospace", "-fs", "11", "-geometry", "110x32"}, ReadyAtOnce: true}},
 	"inkscape": {debianPackage: "inkscape", App: desktop.App{
 		Command: []string{"inkscape"}, Maximize: true, Env: map[string]string{"FONTCONFIG_FILE": "~/.config/inkscape/fonts.conf"},
 		Files: map[string]string{".config/inkscape/preferences.xml": inkscapeSettings, ".config/inkscape/fonts.conf": inkscapeFonts},

@@ -94,7 +94,7 @@ func (w *worker) present(ctx context.Context, app desktop.App, window desktop.Wi
 	if err := w.desktop.Activator.Activate(window); err != nil {
 		return err
 	}
-	w.awaitLoaded(ctx, window)
+	w.awaitLoaded(ctx, app, window)
 	now, err := w.desktop.Scene()
 	if _, focused := now.Focused(); err == nil && !focused && !has(now.Stack, window) {
 		return fault.New(fault.AppUnavailable, "%s closed its window at once", app.Name)
@@ -104,13 +104,13 @@ func (w *worker) present(ctx context.Context, app desktop.App, window desktop.Wi
 
 // awaitLoaded wants the screen settled, and after a pause settled again at once.
 // LibreOffice answers pings and naps while it loads, but drops what is typed.
-func (w *worker) awaitLoaded(ctx context.Context, window desktop.Window) {
+func (w *worker) awaitLoaded(ctx context.Context, app desktop.App, window desktop.Window) {
 	ctx, cancel := context.WithTimeout(ctx, loadPatience)
 	defer cancel()
 	for wasSettled, animated := false, 0; ctx.Err() == nil && animated < 3; {
 		start := time.Now()
 		settled := w.desktop.Settle(ctx)
-		if settled && wasSettled && time.Since(start) < promptSettle {
+		if settled && (app.ReadyAtOnce || wasSettled && time.Since(start) < promptSettle) {
 			return
 		}
 		// One that keeps drawing although it rests is not loading.

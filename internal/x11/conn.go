@@ -161,28 +161,3 @@ func (c *conn) sync() error {
 	_, err := xproto.GetInputFocus(c.x).Reply()
 	return err
 }
-
-// lineage returns a window and its ancestors, up to the child of the root. It
-// is empty for the root and for a window that is gone.
-func (c *conn) lineage(window xproto.Window) []xproto.Window {
-	var line []xproto.Window
-	for window != c.root {
-		tree, err := xproto.QueryTree(c.x, window).Reply()
-		if err != nil {
-			return nil
-		}
-		line, window = append(line, window), tree.Parent
-	}
-	return line
-}
-
-// focusSurface returns the child of the root that keys go to, or 0.
-func (c *conn) focusSurface(focus xproto.Window, pointer *xproto.QueryPointerReply) xproto.Window {
-	if focus == xproto.InputFocusPointerRoot || focus == c.root {
-		return pointer.Child
-	}
-	if line := c.lineage(focus); len(line) > 0 {
-		return line[len(line)-1]
-	}
-	return 0
-}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jezek/xgb/dpms"
 	"github.com/jezek/xgb/res"
@@ -21,12 +22,13 @@ import (
 // desktop.Binder for a display that nobody else uses.
 type Desktop struct {
 	*conn
-	atoms    atoms
-	xtest    xtestPair
-	hasDPMS  bool
-	hasSaver bool
-	segment  segment
-	activity *activity
+	atoms     atoms
+	xtest     xtestPair
+	hasDPMS   bool
+	hasSaver  bool
+	segment   segment
+	activity  *activity
+	atomNames sync.Map
 	// serverPID is 0 if the server cannot be seen from here.
 	serverPID int
 }

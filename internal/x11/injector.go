@@ -29,6 +29,8 @@ type Injector struct {
 	unexplained atomic.Int64
 	// trail is where the pointer may be if only we move it: a grab can hold our moves back.
 	trail []geom.Point
+	// focused is where the keys went at the last check.
+	focused lineage
 }
 
 // OpenInjector connects to the display. On a shared one, a pointer that moves by
@@ -175,13 +177,14 @@ func (in *Injector) askLayout(layout uint32) question {
 func (in *Injector) askFocus(want desktop.Placed) question {
 	return func() func() (desktop.Objection, error) {
 		focusCookie, pointerCookie, moved := xproto.GetInputFocus(in.x), xproto.QueryPointer(in.x, in.root), in.requestMoved(want)
+		lineageOf := in.requestLineage(in.focused)
 		return func() (desktop.Objection, error) {
 			focus, focusErr := focusCookie.Reply()
 			pointer, pointerErr := pointerCookie.Reply()
 			if err := errors.Join(focusErr, pointerErr); err != nil {
 				return "", err
 			}
-			if desktop.Surface(in.focusSurface(focus.Focus, pointer)) != want.Surface {
+			if in.focused = lineageOf(in.keysGoTo(focus.Focus, pointer)); desktop.Surface(in.focused.surface()) != want.Surface {
 				return desktop.FocusChanged, nil
 			}
 			return objectIf(moved(), desktop.WindowMoved), nil

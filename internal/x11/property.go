@@ -42,6 +42,19 @@ func (d *Desktop) internAtoms() error {
 	return nil
 }
 
+// nameOf asks once for each atom, since its name never changes.
+func (d *Desktop) nameOf(atom xproto.Atom) (string, error) {
+	if name, known := d.atomNames.Load(atom); known {
+		return name.(string), nil
+	}
+	reply, err := xproto.GetAtomName(d.x, atom).Reply()
+	if err != nil {
+		return "", err
+	}
+	d.atomNames.Store(atom, reply.Name)
+	return reply.Name, nil
+}
+
 // The requests below return the function that waits for the reply, so that many
 // share a round trip. A window that has gone meanwhile simply has no property.
 

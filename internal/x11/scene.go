@@ -28,8 +28,18 @@ func (d *Desktop) Scene() (desktop.Scene, error) {
 	if err := errors.Join(treeErr, focusErr, pointerErr, monitorsErr); err != nil {
 		return scene, err
 	}
-	scene.Pointer, scene.Focus = pointerOf(pointer), desktop.Surface(d.focusSurface(focus.Focus, pointer))
-	scene.Stack, scene.Hidden = d.windows(tree.Children, d.clientsBySurface(clients()))
+	describe, inner := d.requestWindows(tree.Children), []xproto.Window{d.keysGoTo(focus.Focus, pointer)}
+	for _, client := range clients() {
+		inner = append(inner, xproto.Window(client))
+	}
+	lines, clientsBySurface := d.lineages(inner...), map[xproto.Window]xproto.Window{}
+	for _, line := range lines[1:] {
+		if len(line) > 0 {
+			clientsBySurface[line.surface()] = line[0]
+		}
+	}
+	scene.Pointer, scene.Focus = pointerOf(pointer), desktop.Surface(lines[0].surface())
+	scene.Stack, scene.Hidden = describe(clientsBySurface)
 	// Toolkits keep little windows off the screen for their own purposes.
 	scene.Stack = slices.DeleteFunc(scene.Stack, func(w desktop.Window) bool {
 		return !w.Managed() && !slices.ContainsFunc(scene.Monitors, func(m desktop.Monitor) bool { return !m.Bounds.Intersect(w.Outer).Empty() })
@@ -52,12 +62,12 @@ func (d *Desktop) requestMonitors() func() ([]desktop.Monitor, uint32, error) {
 		}
 		var monitors []desktop.Monitor
 		for _, monitor := range all {
-			name, err := xproto.GetAtomName(d.x, monitor.Name).Reply()
+			name, err := d.nameOf(monitor.Name)
 			if err != nil {
 				return nil, 0, err
 			}
 			if bounds := boundsOf(monitor).Intersect(outerOf(root)); !bounds.Empty() {
-				monitors = append(monitors, desktop.Monitor{Name: name.Name, Bounds: bounds})
+				monitors = append(monitors, desktop.Monitor{Name: name, Bounds: bounds})
 			}
 		}
 		return monitors, digest, nil
@@ -100,36 +110,18 @@ func (d *Desktop) locked(scene desktop.Scene) bool {
 	return false
 }
 
-// clientsBySurface finds the frame around each managed window, one round trip a level.
-func (d *Desktop) clientsBySurface(clients []uint32) map[xproto.Window]xproto.Window {
-	found, climbing := map[xproto.Window]xproto.Window{}, map[xproto.Window]xproto.Window{}
-	for _, client := range clients {
-		climbing[xproto.Window(client)] = xproto.Window(client)
-	}
-	for len(climbing) > 0 {
-		cookies := map[xproto.Window]xproto.QueryTreeCookie{}
-		for window := range climbing {
-			cookies[window] = xproto.QueryTree(d.x, window)
-		}
-		above := map[xproto.Window]xproto.Window{}
-		for window, cookie := range cookies {
-			if tree, err := cookie.Reply(); err == nil && tree.Parent == d.root {
-				found[window] = climbing[window]
-			} else if err == nil {
-				above[tree.Parent] = climbing[window]
-			}
-		}
-		climbing = above
-	}
-	return found
-}
-
-// windows describes the root's children, which the server lists from the bottom up.
-func (d *Desktop) windows(children []xproto.Window, clients map[xproto.Window]xproto.Window) (shown, hidden []desktop.Window) {
+// requestWindows asks about the root's children, which the server lists from the bottom up.
+func (d *Desktop) requestWindows(children []xproto.Window) func(clients map[xproto.Window]xproto.Window) (shown, hidden []desktop.Window) {
 	cookies := make([]xproto.GetWindowAttributesCookie, len(children))
 	for i, child := range children {
 		cookies[i] = xproto.GetWindowAttributes(d.x, child)
 	}
+	return func(clients map[xproto.Window]xproto.Window) (shown, hidden []desktop.Window) {
+		return d.windows(children, cookies, clients)
+	}
+}
+
+func (d *Desktop) windows(children []xproto.Window, cookies []xproto.GetWindowAttributesCookie, clients map[xproto.Window]xproto.Window) (shown, hidden []desktop.Window) {
 	var pending []func()
 	for i, surface := range slices.Backward(children) {
 		attributes, err := cookies[i].Reply()

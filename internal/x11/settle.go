@@ -13,7 +13,7 @@ import (
 
 const (
 	// quiet outlasts a toolkit's frame at 60 Hz, which is when it paints.
-	quiet = 25 * time.Millisecond
+	quiet = 20 * time.Millisecond
 	// restless is how long drawing may go on before it is taken for an animation.
 	restless = 600 * time.Millisecond
 	// helperPatience is how long the window manager, and an application's other
@@ -78,7 +78,7 @@ func (d *Desktop) focus() xproto.Window {
 
 func (d *Desktop) focusedClient() client {
 	app := client{focus: d.focus()}
-	for _, window := range d.lineage(app.focus) {
+	for _, window := range d.lineages(app.focus)[0] {
 		state, protocols, pid := d.requestWords(window, d.atoms["WM_STATE"]), d.requestWords(window, d.atoms["WM_PROTOCOLS"]), d.requestPID(window)
 		if managed := len(state()) > 0; managed || app.pid == 0 {
 			app.pid = pid()
