@@ -31,7 +31,7 @@ func (platform) Open(ctx context.Context, setup wire.Setup, describe desktop.Des
 	if err != nil {
 		return worker.Backend{}, err
 	}
-	return worker.Backend{Desktop: d, Accessibility: atspi.New(d.AccessibilityBus), Activator: d}, nil
+	return worker.Backend{Desktop: d, Accessibility: atspi.New(d.AccessibilityBus), Activator: d, Damage: d}, nil
 }
 
 func openDisposable(setup wire.Setup) (worker.Backend, error) {
@@ -47,7 +47,7 @@ func openDisposable(setup wire.Setup) (worker.Backend, error) {
 	if err != nil {
 		return worker.Backend{}, err
 	}
-	return worker.Backend{Desktop: d, Accessibility: atspi.New(d.AccessibilityBus), Activator: d, Binder: d, Host: d}, nil
+	return worker.Backend{Desktop: d, Accessibility: atspi.New(d.AccessibilityBus), Activator: d, Damage: d, Binder: d, Host: d}, nil
 }
 
 func (platform) Locate(setup wire.Setup) (worker.Location, error) {

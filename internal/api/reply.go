@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -34,10 +35,23 @@ func encode(w io.Writer, value any) {
 
 func respond(w http.ResponseWriter, done outcome) {
 	w.Header().Set("Content-Type", "application/json")
+	status := http.StatusOK
 	if done.failure != nil {
-		w.WriteHeader(done.failure.Code.HTTPStatus())
+		status = done.failure.Code.HTTPStatus()
 	}
-	encode(w, done.reply)
+	encode(wholeBody{w, status}, done.reply)
+}
+
+// wholeBody takes a body in one write, as an encoder gives it, and so can say its length.
+type wholeBody struct {
+	to     http.ResponseWriter
+	status int
+}
+
+func (b wholeBody) Write(body []byte) (int, error) {
+	b.to.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	b.to.WriteHeader(b.status)
+	return b.to.Write(body)
 }
 
 // refusalOf gives an act its usual receipt, even when a door turns it away.

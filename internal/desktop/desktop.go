@@ -4,6 +4,7 @@ package desktop
 
 import (
 	"context"
+	"time"
 
 	"odin-computerd/internal/geom"
 	"odin-computerd/internal/keymap"
@@ -25,6 +26,12 @@ type Screen interface {
 	Capture(area geom.Rect, use func(bgrx []byte)) error
 	// Still reports, without waiting, whether nothing was drawn just now.
 	Still() bool
+}
+
+// Damage is for a window system that reports all drawing, in step with its answers.
+type Damage interface {
+	// DrawnSince reports false only if nothing was drawn between then and the latest answer.
+	DrawnSince(then time.Time) bool
 }
 
 // Windows tells what is where, and when applications have caught up.

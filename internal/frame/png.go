@@ -35,6 +35,11 @@ func (e *Encoder) PNG(f *Frame, area geom.Rect, out geom.Size) []byte {
 	return picture.file()
 }
 
+// Pack prepares for a PNG of all of f, which then takes no more than a copy.
+func (e *Encoder) Pack(f *Frame, out geom.Size) {
+	e.whole.update(f, geom.Mapping{Area: f.size.Rect(), Picture: out})
+}
+
 func (p *packedPicture) update(f *Frame, m geom.Mapping) {
 	if p.mapping != m {
 		*p = packedPicture{m, make([]uint64, len(f.strips)), make([]packedStrip, stripCount(m.Picture.Height))}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"time"
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
@@ -24,7 +25,7 @@ func (w *worker) observe(look wire.Look) (seen wire.Seen, body io.ReadCloser, er
 	defer func() { err = w.rootCause(err) }()
 	// The scene comes before the pixels: if a window moves in between, the scene
 	// is the older of the two, and an act on it is refused as stale.
-	v := &view{id: look.ObservationID}
+	v, early := &view{id: look.ObservationID}, w.glance(look)
 	if v.scene, err = w.desktop.Scene(); err != nil {
 		return seen, nil, err
 	}
@@ -34,9 +35,12 @@ func (w *worker) observe(look wire.Look) (seen wire.Seen, body io.ReadCloser, er
 	if v.mapping, err = w.mapping(v.monitor, look.Crop); err != nil {
 		return seen, nil, err
 	}
-	if v.frame, err = w.sights.capture(v.monitor); err != nil {
-		return seen, nil, err
+	if v.frame = early(v.monitor); v.frame == nil {
+		if v.frame, err = w.sights.capture(v.monitor); err != nil {
+			return seen, nil, err
+		}
 	}
+	w.observed.Store(new(v.monitor))
 	seen = w.describe(v)
 	if look.Elements {
 		seen.Sight.Elements, seen.Sight.ElementsReason = w.elements.list(context.Background(), v)
@@ -47,18 +51,44 @@ func (w *worker) observe(look wire.Look) (seen wire.Seen, body io.ReadCloser, er
 	return seen, io.NopCloser(bytes.NewReader(picture)), nil
 }
 
-func (w *worker) mapping(monitor desktop.Monitor, crop *geom.Rect) (geom.Mapping, error) {
-	fit := func(area geom.Rect) geom.Mapping {
-		return geom.Mapping{Area: area, Picture: frame.Fit(area.Size(), w.setup.MaxImageEdge, w.setup.MaxImagePixels)}
+// glance captures and packs the monitor of the last observation while the caller reads
+// the scene. The frame counts only if nothing was drawn meanwhile, and is nil otherwise.
+func (w *worker) glance(look wire.Look) func(desktop.Monitor) *frame.Frame {
+	likely := w.observed.Load()
+	if likely == nil || w.desktop.Damage == nil || !w.desktop.Still() {
+		return func(desktop.Monitor) *frame.Frame { return nil }
 	}
-	whole := fit(monitor.Bounds)
+	began, taken := time.Now(), make(chan *frame.Frame, 1)
+	go func() {
+		defer close(taken)
+		// A failure recurs in the capture proper, unless the monitor has gone.
+		if shown, err := w.sights.capture(*likely); err == nil {
+			if taken <- shown; look.Crop == nil && !look.JPEG {
+				w.sights.pack(*likely, w.fit(likely.Bounds).Picture)
+			}
+		}
+	}()
+	return func(monitor desktop.Monitor) *frame.Frame {
+		if shown := <-taken; monitor == *likely && !w.desktop.Damage.DrawnSince(began) {
+			return shown
+		}
+		return nil
+	}
+}
+
+func (w *worker) fit(area geom.Rect) geom.Mapping {
+	return geom.Mapping{Area: area, Picture: frame.Fit(area.Size(), w.setup.MaxImageEdge, w.setup.MaxImagePixels)}
+}
+
+func (w *worker) mapping(monitor desktop.Monitor, crop *geom.Rect) (geom.Mapping, error) {
+	whole := w.fit(monitor.Bounds)
 	if crop == nil {
 		return whole, nil
 	}
 	if err := checkArea("crop", *crop, whole.Picture); err != nil {
 		return whole, err
 	}
-	return fit(whole.RectToArea(*crop)), nil
+	return w.fit(whole.RectToArea(*crop)), nil
 }
 
 func checkArea(what string, area geom.Rect, picture geom.Size) error {

@@ -35,6 +35,7 @@ type Backend struct {
 	Accessibility desktop.Accessibility
 	Activator     desktop.Activator
 	Binder        desktop.Binder
+	Damage        desktop.Damage
 	Host          desktop.Host
 	Lookout       desktop.Lookout
 	Handover      *desktop.Handover

@@ -134,6 +134,15 @@ func (s *sights) capture(monitor desktop.Monitor) (*frame.Frame, error) {
 	return film.frame, err
 }
 
+// pack does the slow part of encoding the monitor's latest frame, ahead of time.
+func (s *sights) pack(monitor desktop.Monitor, picture geom.Size) {
+	s.filming.Lock()
+	defer s.filming.Unlock()
+	if film := s.films[monitor.Name]; film.frame.Size() == monitor.Bounds.Size() {
+		film.encoder.Pack(film.frame, picture)
+	}
+}
+
 func (s *sights) encode(v *view, look wire.Look) (picture []byte, isJPEG bool) {
 	s.filming.Lock()
 	defer s.filming.Unlock()

@@ -9,6 +9,7 @@ import (
 	"math"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"odin-computerd/internal/action"
@@ -35,6 +36,8 @@ type worker struct {
 	// These belong to the running act or launch.
 	keyboard keyboard
 	launched desktop.Window
+
+	observed atomic.Pointer[desktop.Monitor] // that of the last observation
 
 	mu      sync.Mutex
 	begun   bool

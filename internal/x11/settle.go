@@ -37,6 +37,9 @@ type client struct {
 // Still implements desktop.Screen.
 func (d *Desktop) Still() bool { return time.Since(d.activity.lastDrawn()) >= quiet }
 
+// DrawnSince implements desktop.Damage.
+func (d *Desktop) DrawnSince(then time.Time) bool { return !d.activity.lastDrawn().Before(then) }
+
 // Drain implements desktop.Windows.
 func (d *Desktop) Drain(ctx context.Context) bool {
 	_, drained := d.drain(ctx, proc.Likely)
