@@ -65,10 +65,16 @@ func (d *Desktop) Settle(ctx context.Context) bool {
 		if d.Opening() {
 			for d.Opening() && proc.Pause(ctx, pollInterval) {
 			}
-		} else if d.focus() == app.focus {
+		} else if d.keepsFocus(app) {
 			return still
 		}
 	}
+}
+
+// keepsFocus allows for a move within the window, as GTK makes after each click.
+func (d *Desktop) keepsFocus(app client) bool {
+	focus := d.focus()
+	return focus == app.focus || slices.Contains(d.lineages(focus)[0], app.window)
 }
 
 func (d *Desktop) focus() xproto.Window {
