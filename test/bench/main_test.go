@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,7 +43,15 @@ func percentile(values []float64, percent int) float64 {
 // heading comes before a row's own lines, in place of the time for each operation.
 func heading(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
-	fmt.Printf("\n  %s\n", strings.TrimPrefix(b.Name(), "Benchmark"))
+	fmt.Printf("\n  %s\n", titleOf(b))
+}
+
+var wordStart = regexp.MustCompile(`[A-Z]`)
+
+// titleOf turns a benchmark's name into words.
+func titleOf(b *testing.B) string {
+	words := wordStart.ReplaceAllString(strings.TrimPrefix(b.Name(), "Benchmark"), " $0")
+	return words[1:2] + strings.ToLower(strings.ReplaceAll(words[2:], "/", ", "))
 }
 
 // report prints a line for each contender, with its median over ours.
@@ -53,6 +62,7 @@ func (r race) report(b *testing.B, notes map[string]string) {
 		fmt.Printf("    %-18s median %8.1f ms   p95 %8.1f ms   %6.2f× ours   n=%-4d %s\n",
 			name, median, percentile(r[name], 95), median/percentile(r[ours], 50), len(r[name]), notes[name])
 	}
+	r.chart(b)
 }
 
 // keptAlive is a client with one lasting connection, as an agent's is.

@@ -27,7 +27,7 @@ var (
 	laptop = image.Pt(1280, 800)
 	fourK  = image.Pt(3840, 2160)
 	// rounds is fewer at 4K, where the peers take seconds.
-	rounds = map[image.Point]int{laptop: 21, fourK: 5}
+	rounds = map[image.Point]int{laptop: 21, fourK: 7}
 )
 
 func nameOf(size image.Point) string { return fmt.Sprintf("%dx%d", size.X, size.Y) }
@@ -85,6 +85,7 @@ func observeRace(b *testing.B, desk *rig.Desktop, computer obj, size image.Point
 							files[name], took = look()
 							all.add(name, took)
 						}
+						keep(b, nameOf(size)+"-"+content+".png", files[ours])
 						screen := decode(b, files[reference])
 						for name, file := range files {
 							requireScreen(b, name, decode(b, file), screen)

@@ -51,7 +51,7 @@ func timedStart(b *testing.B, c rig.Client, app string) time.Duration {
 	return took
 }
 
-func BenchmarkColdStartToMousepadsFirstPicture(b *testing.B) {
+func BenchmarkColdStartToAFirstPicture(b *testing.B) {
 	d, all, undrawn := rig.Serve(b, nil), race{}, 0
 	for range starts {
 		all.add(ours, timedStart(b, d.Client, "mousepad"))
