@@ -47,6 +47,8 @@ type Windows interface {
 	// DrainForRebinding is Drain before a key changes its meaning. Where an unread
 	// key would change too, it takes nothing for granted, and waits longer.
 	DrainForRebinding(ctx context.Context) bool
+	// Flush succeeds if the window system has just been seen to owe its clients nothing.
+	Flush() error
 	// Opening reports whether an application has begun to open a window.
 	Opening() bool
 	// Settle drains, waits for any opening window, and then until the screen is

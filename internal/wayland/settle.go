@@ -96,6 +96,15 @@ func (d *Desktop) roundTripFor(s survey) func() error {
 	}
 }
 
+// Flush implements desktop.Windows.
+func (d *Desktop) Flush() error {
+	s, err := d.survey()
+	if err != nil {
+		return err
+	}
+	return d.roundTripFor(s)()
+}
+
 func (d *Desktop) drain(ctx context.Context, reading proc.Reading) (survey, bool) {
 	ctx, cancel := context.WithTimeout(ctx, reading.Patience)
 	defer cancel()

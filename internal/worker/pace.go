@@ -12,7 +12,6 @@ const (
 	keysAhead = 32
 	// restPatience is how long an application may work before it is taken for one that always does.
 	restPatience = 3 * time.Second
-	restInterval = time.Millisecond
 	// collectingLag outlasts LibreOffice's timer for inserting what it has collected.
 	collectingLag = 40 * time.Millisecond
 )
@@ -49,9 +48,9 @@ func (p *pacer) before(chars []rune, needsKey bool) error {
 		if err := p.afterCommand(); err != nil {
 			return err
 		}
-		// LibreOffice answers a ping with the Return still in its own queue, which text would overtake.
+		// An application may answer a ping with the Return still in its own queue, which text would overtake.
 		p.restless = p.restless || !p.awaitRest(restPatience)
-		return nil
+		return p.letLibreOfficeInsert()
 	// A file chooser completes the name when it has read the folder. A character
 	// after that replaces the completion, while Return would accept it.
 	case last != 0 && endsLine && p.inDialog():
@@ -65,8 +64,8 @@ func (p *pacer) before(chars []rune, needsKey bool) error {
 	return nil
 }
 
-// letLibreOfficeInsert waits for the characters that it collects before it
-// inserts them. An astral one would go in at once, ahead of those.
+// letLibreOfficeInsert waits for what it inserts later: a Return, and the characters
+// that it collects. An astral one would go in at once, ahead of those.
 func (p *pacer) letLibreOfficeInsert() error {
 	focused, _ := p.start.Focused()
 	if class := strings.ToLower(focused.Class); !strings.HasPrefix(class, "libreoffice") && class != "soffice" {
@@ -89,18 +88,5 @@ func isAstral(char rune) bool { return char > 0xffff }
 // reports false if it was still working when patience ran out.
 func (r *run) awaitRest(patience time.Duration) bool {
 	focused, _ := r.start.Focused()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline) && r.sleep(restInterval) == nil; {
-		before, err := proc.NapOf(focused.PID)
-		if err != nil {
-			return true // nothing can be learnt by waiting
-		}
-		// Our round trips show that it is not merely waiting for the server.
-		if before.Asleep {
-			_, err = r.desktop.Scene()
-			if after, _ := proc.NapOf(focused.PID); after == before || err != nil {
-				return true
-			}
-		}
-	}
-	return false
+	return proc.AwaitIdle(r.ctx, focused.PID, patience, r.desktop.Flush)
 }

@@ -115,15 +115,15 @@ func (d *Desktop) AwaitWindowManager(ctx context.Context) bool {
 			return false
 		}
 	}
-	proc.AwaitIdle(ctx, d.windowManager(), busyPatience, d.flush)
+	proc.AwaitIdle(ctx, d.windowManager(), busyPatience, d.Flush)
 	return true
 }
 
 var errServing = errors.New("the server may have requests of others waiting")
 
-// flush succeeds once the server has nothing left to do. A round trip alone does not show
-// that: on a busy core, it serves our next request before it looks at its other clients.
-func (d *Desktop) flush() error {
+// Flush implements desktop.Windows. A round trip alone will not do: on a busy core,
+// the server takes our next request before it looks at its other clients.
+func (d *Desktop) Flush() error {
 	if err := d.sync(); err != nil || proc.AwaitSleep(d.serverPID) {
 		return err
 	}
@@ -135,12 +135,12 @@ func (d *Desktop) drain(ctx context.Context, reading proc.Reading) (client, bool
 	defer cancel()
 	for ctx.Err() == nil {
 		// A click passes through the window manager, and a ping would overtake it there.
-		proc.AwaitIdle(ctx, d.windowManager(), helperPatience, d.flush)
+		proc.AwaitIdle(ctx, d.windowManager(), helperPatience, d.Flush)
 		app := d.focusedClient()
 		if app.pings && d.ping(ctx, app) {
 			return app, true
 		}
-		if !app.pings && reading.Await(ctx, app.pid, d.flush) {
+		if !app.pings && reading.Await(ctx, app.pid, d.Flush) {
 			return app, true
 		}
 	}
@@ -178,11 +178,11 @@ func (d *Desktop) awaitStill(ctx context.Context, app client) bool {
 			if waited > restless {
 				return false
 			}
-		case !proc.Idle(app.pid, d.flush):
+		case !proc.Idle(app.pid, d.Flush):
 			if waited > busyPatience {
 				return false
 			}
-		case waited < helperPatience && (!proc.Idle(manager, d.flush) || proc.FamilyRuns(app.pid)):
+		case waited < helperPatience && (!proc.Idle(manager, d.Flush) || proc.FamilyRuns(app.pid)):
 		case d.sync() == nil && d.Still():
 			return true
 		}
