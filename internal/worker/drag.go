@@ -53,7 +53,9 @@ func planDrag(path []geom.Point, duration time.Duration) (plan []waypoint) {
 			if flanked && n == moves && i < segments-1 {
 				plan = append(plan, waypoint{at: between(to, from, flank, length), due: due, vital: true})
 			}
-			plan = append(plan, waypoint{at: between(from, to, n, moves), due: due, corner: n == moves, vital: sharp && n == moves})
+			// A straight drag would otherwise reach a toolkit that is behind as one jump.
+			vital := sharp && n == moves || segments == 1 && n == moves/2
+			plan = append(plan, waypoint{at: between(from, to, n, moves), due: due, corner: n == moves, vital: vital})
 		}
 	}
 	return plan

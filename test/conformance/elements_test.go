@@ -148,17 +148,19 @@ func aQtEditorIsDrivenByName(t *testing.T, s *scene) {
 	s.desk.Spawn("env", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1", "featherpad", "--standalone", path)
 	s.awaitWindow("note.txt")
 	isDocument := func(e rig.Element) bool { return e.Editable && e.Text == "old" }
-	s.awaitListing("one with the file's text", func(seen *rig.Reply) bool { return slices.ContainsFunc(seen.Elements, isDocument) })
-	document := s.seen.Elements[slices.IndexFunc(s.seen.Elements, isDocument)]
-
-	// The page is white within a thin border, and the row of tabs above it is not.
-	picture, area := s.seen.Picture(t), document.Bounds
-	whiteAt := func(y int) bool {
-		red, green, blue, _ := picture.At(area.X+area.Width*3/4, y).RGBA()
-		return min(red, green, blue) == 0xffff
-	}
-	margin := 2 + 3*s.pad.Dy()/padHeight
-	rig.Equal(t, "white just inside and outside the document's upper edge", []bool{whiteAt(area.Y + margin), whiteAt(area.Y - margin)}, []bool{true, false})
+	var document rig.Element
+	// The page is white within a thin border, and the row of tabs above it is not. It is listed before it is painted.
+	rig.Eventually(t, "white just inside and outside the document's upper edge", []bool{true, false}, func() []bool {
+		s.awaitListing("one with the file's text", func(seen *rig.Reply) bool { return slices.ContainsFunc(seen.Elements, isDocument) })
+		document = s.seen.Elements[slices.IndexFunc(s.seen.Elements, isDocument)]
+		picture, area := s.seen.Picture(t), document.Bounds
+		whiteAt := func(y int) bool {
+			red, green, blue, _ := picture.At(area.X+area.Width*3/4, y).RGBA()
+			return min(red, green, blue) == 0xffff
+		}
+		margin := 2 + 3*s.pad.Dy()/padHeight
+		return []bool{whiteAt(area.Y + margin), whiteAt(area.Y - margin)}
+	})
 
 	s.do(setField(document, "né 日本"))
 	s.do(clickOn(document), rig.Key("ctrl+End"), rig.Type("!"))
