@@ -19,6 +19,7 @@ func init() {
 		s.sub("PersonsKey", thePersonsKeyStopsTyping)
 		s.sub("PersonsMouse", thePersonsMouseStopsTyping)
 		s.desk.Env = append(s.desk.Env, "GDK_BACKEND=x11")
+		s.tellsMenus = stackName == "hyprland"
 		s.sub("XwaylandUnicode", everyScriptTypes)
 		s.sub("XwaylandPersonsLayout", thePersonKeepsTheirLayout)
 		s.sub("XwaylandClick", clicksLand)

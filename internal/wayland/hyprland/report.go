@@ -47,6 +47,7 @@ type client struct {
 	At, Size                           [2]int
 	Workspace                          workspace
 	Monitor, PID, Fullscreen           int
+	FocusHistoryID                     int // 0 for the latest
 	Hidden, Floating, Pinned, Xwayland bool
 	AcceptsInput, OverFullscreen       *bool // nil in older versions
 }
@@ -168,9 +169,18 @@ func (r *report) window(i int) desktop.Window {
 	}
 	// Hyprland does not tell a window's parent. It floats every window that has one, and a parent is older.
 	if c.Floating && slices.ContainsFunc(r.clients, func(other client) bool { return other.PID == c.PID && other.id() < c.id() }) {
-		w.Kind = desktop.Dialog
+		if w.Kind = desktop.Dialog; c.Xwayland && r.neverFocused(c) {
+			w.Kind = desktop.Popup // it lists X11 menus as windows too
+		}
 	}
 	return w
+}
+
+// neverFocused goes by the history, in which a window begins behind all older ones.
+func (r *report) neverFocused(c client) bool {
+	return c.id() != r.active.id() && !slices.ContainsFunc(r.clients, func(other client) bool {
+		return other.id() < c.id() && other.FocusHistoryID > c.FocusHistoryID
+	})
 }
 
 func (r *report) rank(c client) rank {

@@ -81,3 +81,12 @@ func TestALayerOverTheWindowsIsTakenToHaveTheKeyboard(t *testing.T) {
 		}
 	}
 }
+
+func TestAnX11WindowThatNeverHadTheFocusIsAMenu(t *testing.T) {
+	floating := func(history int) client { return client{Floating: true, Xwayland: true, FocusHistoryID: history} }
+	r := oneMonitor(client{Xwayland: true}, client{FocusHistoryID: 2}, floating(1), floating(3))
+	r.clients[2].PID, r.clients[3].PID = r.clients[0].PID, r.clients[0].PID
+	if dialog, menu := r.window(2).Kind, r.window(3).Kind; dialog != desktop.Dialog || menu != desktop.Popup {
+		t.Errorf("the dialog is of kind %d, and the menu of kind %d", dialog, menu)
+	}
+}
