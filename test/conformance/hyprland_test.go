@@ -20,7 +20,7 @@ func init() {
 		setMonitor: func(name string, scale float64, transform int) string {
 			return fmt.Sprintf("keyword monitor %s,%s@60,0x0,%g,transform,%d", name, os.Getenv("LAB_MONITORS"), scale, transform)
 		},
-		addMonitor:    []string{"keyword monitor Second,800x600@60,1500x200,2", "output create headless Second"},
+		addMonitor:    []string{"keyword monitor Second,800x1200@60,1500x200,2", "output create headless Second"},
 		removeMonitor: "output remove Second",
 		focusMonitor:  "dispatch focusmonitor ", powerOff: "dispatch dpms off %s", powerOn: "dispatch dpms on %s",
 		arrangements: []arrangement{

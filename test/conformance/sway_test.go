@@ -28,7 +28,7 @@ func init() {
 			turns := []string{"normal", "270", "180", "90", "flipped", "flipped-270", "flipped-180", "flipped-90"}
 			return fmt.Sprintf("output %s scale %g transform %s", name, scale, turns[transform])
 		},
-		addMonitor:    []string{"create_output", "output HEADLESS-2 resolution 800x600 scale 2 position 1500 200"},
+		addMonitor:    []string{"create_output", "output HEADLESS-2 resolution 800x1200 scale 2 position 1500 200"},
 		removeMonitor: "output HEADLESS-2 unplug",
 		focusMonitor:  "focus output ", powerOff: "output %s power off", powerOn: "output %s power on",
 		arrangements: []arrangement{

@@ -23,7 +23,7 @@ type wlrootsDesktop struct {
 	order func(t testing.TB, command string)
 	// setMonitor's transform is wl_output's.
 	setMonitor func(name string, scale float64, transform int) string
-	// addMonitor makes one of 800×600 at scale 2, apart from the first and lower.
+	// addMonitor makes one of 800×1200 at scale 2, apart from the first and lower. It has room for the receiver.
 	addMonitor                                     []string
 	removeMonitor, focusMonitor, powerOff, powerOn string
 	arrangements, hidings                          []arrangement

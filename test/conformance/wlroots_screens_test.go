@@ -112,7 +112,7 @@ func aSecondMonitorHasItsOwnScale(t *testing.T) {
 	s.receiver = s.desk.OpenReceiver("Second")
 	s.Observe(rig.Obj{"source_id": desktop.secondMonitor})
 	s.requireNextClick("Second", 150, 60)
-	rig.Equal(t, "the source", fmt.Sprint(s.seen.SourceID, " ", s.seen.Width, "×", s.seen.Height), desktop.secondMonitor+" 800×600")
+	rig.Equal(t, "the source", fmt.Sprint(s.seen.SourceID, " ", s.seen.Width, "×", s.seen.Height), desktop.secondMonitor+" 800×1200")
 
 	desktop.order(t, fmt.Sprintf(desktop.powerOff, desktop.secondMonitor))
 	rig.Refused(t, s.Act(s.awaitBlocker("display_asleep"), rig.Type("x")), "display_asleep")
