@@ -14,6 +14,7 @@ const (
 	// ourClicks are all checked for a stale picture. The peers click in every peerTurn-th round.
 	ourClicks = 1000
 	peerTurn  = 25
+	typings   = 3
 )
 
 var prose = strings.Repeat("Pack my box with five dozen liquor jugs, 12 at a time. ", 19)[:1000]
@@ -69,17 +70,20 @@ func BenchmarkClickToAPictureOfItsEffect(b *testing.B) {
 
 func BenchmarkTypeAThousandCharacters(b *testing.B) {
 	d, _, desk, receiver := rig.Attached(b, nil)
-	driver, all := startCua(b, desk), race{}
-	for range 3 {
-		for name, send := range map[string]func(*rig.Reply){
-			ours:         func(seen *rig.Reply) { d.Do(seen, rig.Type(prose)) },
-			"xdotool":    func(*rig.Reply) { run(b, desk, "xdotool", "type", prose) },
-			"cua-driver": func(*rig.Reply) { driver.call([2]any{"type_text", obj{"scope": "desktop", "text": prose}}) },
-		} {
-			seen := d.Do(d.Observe(), rig.Key("ctrl+a"), rig.Key("BackSpace"))
-			all.time(name, func() { send(seen) })
-			rig.Eventually(b, name+"'s text", prose, func() string { return receiver.Received().Text("notes") })
-		}
+	all := race{}
+	typeWith := func(name string, send func(*rig.Reply)) {
+		seen := d.Do(d.Observe(), rig.Key("ctrl+a"), rig.Key("BackSpace"))
+		all.time(name, func() { send(seen) })
+		rig.Eventually(b, name+"'s text", prose, func() string { return receiver.Received().Text("notes") })
+	}
+	for range typings {
+		typeWith(ours, func(seen *rig.Reply) { d.Do(seen, rig.Type(prose)) })
+		typeWith("xdotool", func(*rig.Reply) { run(b, desk, "xdotool", "type", prose) })
+	}
+	// It comes last: once it runs, the application takes twice as long for anyone's keys.
+	driver := startCua(b, desk)
+	for range typings {
+		typeWith("cua-driver", func(*rig.Reply) { driver.call([2]any{"type_text", obj{"scope": "desktop", "text": prose}}) })
 	}
 	all.report(b, nil)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +28,7 @@ var (
 	laptop = image.Pt(1280, 800)
 	fourK  = image.Pt(3840, 2160)
 	// rounds is fewer at 4K, where the peers take seconds.
-	rounds = map[image.Point]int{laptop: 21, fourK: 7}
+	rounds = map[image.Point]int{laptop: 21, fourK: 5}
 )
 
 func nameOf(size image.Point) string { return fmt.Sprintf("%dx%d", size.X, size.Y) }
@@ -57,6 +58,12 @@ func requireScreen(b *testing.B, name string, got, screen *image.RGBA) {
 	}
 }
 
+// rest gives each contender an idle machine. Asking the product whether the screen is still would warm its cache.
+func rest() {
+	runtime.GC()
+	time.Sleep(100 * time.Millisecond)
+}
+
 // observeRace has each contender look after each change. The reference is the peer that is taken to show the screen.
 func observeRace(b *testing.B, desk *rig.Desktop, computer obj, size image.Point, reference string, peers map[string]camera) {
 	d := rig.Serve(b, computer)
@@ -76,12 +83,12 @@ func observeRace(b *testing.B, desk *rig.Desktop, computer obj, size image.Point
 					all, sizes := race{}, map[string]string{}
 					for range rounds[size] {
 						poster.ask(change)
-						// Asking the product whether the screen is still would warm its cache.
-						time.Sleep(100 * time.Millisecond)
+						rest()
 						seen, took := timedTool(b, c, "computer_observe", obj{})
 						all.add(ours, took)
 						files := map[string][]byte{ours: seen.Image.Data}
 						for name, look := range peers {
+							rest()
 							files[name], took = look()
 							all.add(name, took)
 						}

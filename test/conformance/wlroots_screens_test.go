@@ -29,6 +29,9 @@ func init() {
 		s.sub("Lock", aLockGetsNoInput)
 		s.sub("Settled", aChangeBetweenCallsIsNotTakenForAnimation)
 		s.sub("Idle", anIdleSessionCopiesNoFrames)
+		if stackName == "sway" { // an emulated Hyprland's frames are further apart than the quiet spell
+			s.sub("Animation", anAnimationIsNotSettled)
+		}
 	}, "sway", "hyprland")
 }
 
@@ -215,7 +218,9 @@ func aChangeBetweenCallsIsNotTakenForAnimation(t *testing.T, s *scene) {
 		}
 		return s.Observe().Settled
 	})
-	s.seen = s.Observe()
+}
+
+func anAnimationIsNotSettled(t *testing.T, s *scene) {
 	s.do(rig.Key(rig.Animates))
 	rig.Eventually(t, "an observation of an animation is settled", false, func() bool { return s.Observe().Settled })
 }
