@@ -16,6 +16,7 @@ INSTALL_NEEDS := $(if $(shell command -v apt-get),$(if $(DESTDIR),packages-build
 build:
 	@scripts/install-page-libraries
 	$(QUICK_COMPILER) $(GO) build -ldflags '-w -X main.version=$(VERSION)' -o '$(BIN)/odin-computerd' ./cmd/odin-computerd
+	$(QUICK_COMPILER) $(GO) build -ldflags '-w' -o '$(BIN)/sandbox-worker' ./cmd/sandbox-worker
 	$(QUICK_COMPILER) CGO_ENABLED=0 $(GO) build -o '$(BIN)/guardian' ./cmd/guardian
 
 run:

@@ -13,6 +13,7 @@ import (
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
+	"odin-computerd/internal/launcher"
 	"odin-computerd/internal/wayland"
 	"odin-computerd/internal/wayland/hyprland"
 	"odin-computerd/internal/wayland/sway"
@@ -78,13 +79,17 @@ func openWayland(ctx context.Context, setup wire.Setup, describe desktop.Describ
 	return opened, nil
 }
 
-func locateWayland(at worker.Location) worker.Location {
-	at.Address = resolveWayland(at.Address)
+func locateWayland(setup wire.Setup) (worker.Location, error) {
+	programs, err := launcher.FindPrograms(setup.Guardian)
+	if err != nil {
+		return worker.Location{}, err
+	}
+	at := worker.Location{Guardian: programs.Guardian, Address: resolveWayland(setup.Address)}
 	at.Handed = at.Address.Backend == config.BackendPortal
 	name := filepath.Clean(at.Address.Display)
 	if at.Handed {
 		name, _, _ = strings.Cut(at.Address.Bus, ",guid=")
 	}
 	at.LedgerName = fmt.Sprintf("wayland-%.8x.ledger", sha256.Sum256([]byte(name)))
-	return at
+	return at, nil
 }

@@ -24,7 +24,7 @@ const (
 	hostname      = wire.InsideName
 	shell         = "/bin/bash"
 	machineIDFile = "/etc/machine-id"
-	daemonInside  = "/odin-computerd"
+	workerInside  = "/odin-computerd"
 	// The kernel calls a program that runs from memory /memfd:NAME, so this is
 	// beside it, where FindPrograms looks.
 	guardianInside = "/guardian"
@@ -100,7 +100,7 @@ func addIdentity(a *arguments) {
 // addHostSystem returns the further paths that are mounted last.
 func (s *Sandbox) addHostSystem(a *arguments) (extra []string) {
 	// These are the first files, for HidePrograms.
-	a.add("--symlink", "/proc/self/fd/"+a.file(s.daemon()), daemonInside)
+	a.add("--symlink", "/proc/self/fd/"+a.file(s.worker()), workerInside)
 	a.add("--symlink", "/proc/self/fd/"+a.file(s.guardian()), guardianInside)
 	folder, err := s.settings.Refresh()
 	a.err = errors.Join(a.err, err)

@@ -84,3 +84,17 @@ func TestFindingTheGuardian(t *testing.T) {
 		}
 	}
 }
+
+func TestASandboxRunsTheSmallWorkerIfItIsInstalled(t *testing.T) {
+	prefix := t.TempDir()
+	programs := Programs{Daemon: writeFile(prefix+"/bin/odin-computerd", "")}
+	if got := programs.sandboxWorker(); got != programs.Daemon {
+		t.Errorf("with only the daemon: %s", got)
+	}
+	for _, worker := range []string{prefix + "/libexec/odin/sandbox-worker", prefix + "/bin/sandbox-worker"} {
+		writeFile(worker, "")
+		if got := programs.sandboxWorker(); got != worker {
+			t.Errorf("got %s, want %s", got, worker)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
@@ -9,7 +10,7 @@ import (
 	"odin-computerd/internal/fault"
 )
 
-// Programs are the paths of the two executables.
+// Programs are the paths of the two executables that every installation has.
 type Programs struct{ Daemon, Guardian string }
 
 // FindPrograms returns this executable and the guardian. Unless that is named, it
@@ -59,14 +60,32 @@ func isProtected(file string) bool {
 }
 
 func findGuardianNear(daemon string) (Programs, error) {
+	if guardian := findNear(daemon, "guardian"); guardian != "" {
+		return Programs{Daemon: daemon, Guardian: guardian}, nil
+	}
+	folders := foldersNear(daemon)
+	return Programs{}, fault.New(fault.DesktopUnavailable, "the guardian program is in neither %s nor %s", folders[0], folders[1]).
+		WithRemedy("Run `make build`, and keep bin/guardian beside bin/odin-computerd.")
+}
+
+// sandboxWorker returns the smallest program that can be a sandbox's worker. Someone
+// who copies only the daemon and the guardian has a whole installation too.
+func (p Programs) sandboxWorker() string {
+	return cmp.Or(findNear(p.Daemon, "sandbox-worker"), p.Daemon)
+}
+
+func foldersNear(daemon string) []string {
 	beside := filepath.Dir(daemon)
-	libexec := filepath.Join(beside, "../libexec/odin")
-	for _, folder := range []string{beside, libexec} {
-		guardian := filepath.Join(folder, "guardian")
-		if info, err := os.Stat(guardian); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			return Programs{Daemon: daemon, Guardian: guardian}, nil
+	return []string{beside, filepath.Join(beside, "../libexec/odin")}
+}
+
+// findNear returns the path of a program that was installed with the daemon, or nothing.
+func findNear(daemon, name string) string {
+	for _, folder := range foldersNear(daemon) {
+		program := filepath.Join(folder, name)
+		if info, err := os.Stat(program); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return program
 		}
 	}
-	return Programs{}, fault.New(fault.DesktopUnavailable, "the guardian program is in neither %s nor %s", beside, libexec).
-		WithRemedy("Run `make build`, and keep bin/guardian beside bin/odin-computerd.")
+	return ""
 }

@@ -34,7 +34,7 @@ type SandboxOptions struct {
 // Sandbox launches each worker in a bubblewrap sandbox of its own.
 type Sandbox struct {
 	options          SandboxOptions
-	daemon, guardian snapshot
+	worker, guardian snapshot
 	scope            func() scope
 	settings         *etc.Mirror
 	mounts           Mounts
@@ -47,7 +47,7 @@ type Sandbox struct {
 func NewSandbox(p Programs, o SandboxOptions) *Sandbox {
 	return &Sandbox{
 		options:  o,
-		daemon:   newSnapshot(p.Daemon),
+		worker:   newSnapshot(p.sandboxWorker()),
 		guardian: newSnapshot(p.Guardian),
 		scope:    sync.OnceValue(func() scope { return tryScope(o) }),
 		settings: etc.NewMirror("/", mirrorParent, func() etc.Tree { return ownSettings(o.ReadOnlyPaths) }),
@@ -56,14 +56,19 @@ func NewSandbox(p Programs, o SandboxOptions) *Sandbox {
 
 // Launch implements Launcher.
 func (s *Sandbox) Launch(ctx context.Context, name string) (Process, error) {
-	program := daemonInside
+	program := workerInside
 	if s.image != "" {
 		program = ImageDaemon
 	}
-	if s.listener != nil {
-		return s.Run(ctx, name, program, workerCommand, "--listen-stdin")
+	return s.Run(ctx, name, append([]string{program}, WorkerArguments(s.listener != nil)...)...)
+}
+
+// WorkerArguments returns those that a sandbox's worker is started with.
+func WorkerArguments(listens bool) []string {
+	if listens {
+		return []string{workerCommand, "--listen-stdin"}
 	}
-	return s.Run(ctx, name, program, workerCommand)
+	return []string{workerCommand}
 }
 
 // Limits implements Launcher. Its first call, or the first launch, tries systemd.

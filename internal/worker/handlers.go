@@ -16,9 +16,11 @@ const exportFolder export.Folder = wire.ExportFolder
 // handlers returns all that a worker may be asked, in groups by what a call needs first.
 func (w *worker) handlers() wire.Handlers {
 	all := wire.Handlers{}
-	wire.Examine.Handle(all, w.platform.Examine)
-	wire.Qualify.Handle(all, w.platform.Qualify)
-	wire.TryExtension.Handle(all, w.platform.TryExtension)
+	if examiner, is := w.platform.(Examiner); is {
+		wire.Examine.Handle(all, examiner.Examine)
+		wire.Qualify.Handle(all, examiner.Qualify)
+		wire.TryExtension.Handle(all, examiner.TryExtension)
+	}
 	wire.Start.Handle(all, w.start)
 	wire.Recover.Handle(all, w.recover)
 	wire.FindMissing.Handle(all, findMissing)

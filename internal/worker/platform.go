@@ -18,7 +18,10 @@ type Platform interface {
 	Open(ctx context.Context, setup wire.Setup, describe desktop.Describe) (desktop.Backend, error)
 	// Locate says where the guardian finds that desktop.
 	Locate(setup wire.Setup) (Location, error)
-	// Examine, Qualify and TryExtension answer the methods of those names.
+}
+
+// Examiner is a Platform that can look at a person's Wayland desktop. It answers the methods of the same names.
+type Examiner interface {
 	Examine(ctx context.Context, setup wire.Setup) (string, error)
 	Qualify(ctx context.Context, setup wire.Setup) (wire.Qualification, error)
 	TryExtension(ctx context.Context, setup wire.Setup) (wire.ExtensionTrial, error)

@@ -78,6 +78,20 @@ func TestNoPackageImportsFromAbove(t *testing.T) {
 	}
 }
 
+func TestASandboxsWorkerHasNoneOfTheDaemonsLibraries(t *testing.T) {
+	imports := goList(t, "-deps", module+"cmd/sandbox-worker")
+	if !slices.Contains(imports, module+"internal/worker") {
+		t.Fatalf("these are not the worker's imports: %v", imports)
+	}
+	for _, path := range imports {
+		for _, forbidden := range []string{"k8s.io/", "database/", "prometheus/client", "go-containerregistry", "modelcontextprotocol"} {
+			if strings.Contains(path, forbidden) {
+				t.Errorf("sandbox-worker imports %s", path)
+			}
+		}
+	}
+}
+
 func TestTheGuardianHasNoHTTPSQLOrImageCode(t *testing.T) {
 	imports := goList(t, "-deps", module+"cmd/guardian")
 	if !slices.Contains(imports, module+"internal/ledger") {
