@@ -20,6 +20,7 @@ type Backend struct {
 	Roles         Roles
 	Binder        Binder
 	Damage        Damage
+	Pinger        Pinger
 	Drags         Drags
 	Host          Host
 	Clipboard     Clipboard
@@ -88,6 +89,12 @@ type Motion interface {
 type Damage interface {
 	// DrawnSince reports false only if nothing was drawn between then and the latest answer.
 	DrawnSince(then time.Time) bool
+}
+
+// Pinger is for a window system where a question to an application queues behind its keys.
+type Pinger interface {
+	// BeginDrain returns a Drain for only the keys sent so far, or nil if the focused application cannot be asked.
+	BeginDrain() func(context.Context) bool
 }
 
 // Drags is for a window system that shows drag and drop to a bystander.

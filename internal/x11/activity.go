@@ -120,10 +120,11 @@ func (a *activity) nextPing() uint32 {
 	return a.pinged
 }
 
+// answered reports whether that ping or a later one has been answered.
 func (a *activity) answered(serial uint32) bool {
 	a.Lock()
 	defer a.Unlock()
-	return a.ponged == serial
+	return int32(a.ponged-serial) >= 0
 }
 
 func (d *Desktop) watchActivity() error {

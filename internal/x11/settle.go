@@ -97,29 +97,6 @@ func (s settler) AwaitRead(ctx context.Context, limits settle.Limits) (client, b
 	return app, limits.AwaitRead(ctx, s.unasked(app)), nil
 }
 
-// ping also gives up when the focus moves: a window that has closed never answers.
-func (s settler) ping(ctx context.Context, app client) bool {
-	d := s.desktop
-	serial := d.activity.nextPing()
-	err := d.properties.sendMessage(app.window, app.window, 0, "WM_PROTOCOLS", uint32(d.atom("_NET_WM_PING")), serial, uint32(app.window))
-	if err != nil {
-		proc.Sleep(ctx, pollInterval)
-		return false
-	}
-	for !d.activity.answered(serial) {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-d.activity.changed:
-		case <-time.After(5 * pollInterval):
-			if d.conn.focus() != app.focus {
-				return false
-			}
-		}
-	}
-	return true
-}
-
 func (s settler) AwaitStill(ctx context.Context, app client) bool {
 	d := s.desktop
 	return d.watcher.AwaitStill(ctx, application{d.watcher.Processes(app.pid, d.windowManager()), d, app})

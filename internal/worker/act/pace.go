@@ -1,6 +1,7 @@
 package act
 
 import (
+	"context"
 	"strings"
 	"time"
 )
@@ -23,6 +24,8 @@ type pacer struct {
 	ahead     int  // characters sent since the application was last known to have read all
 	multiline bool // this field of a dialog has taken a Return, and the dialog stayed
 	neverIdle bool // the application never sleeps
+	// halfway waits until the application has read the first half of those ahead. It may be nil.
+	halfway func(context.Context) bool
 }
 
 // before waits until the first of chars may be sent. Binding a key for it drains anyway.
@@ -62,8 +65,25 @@ func (p *pacer) before(chars []rune, needsKey bool) error {
 		return b.catchUp(true)
 	case last == 0 || needsKey:
 		return nil
-	case ahead >= keysAhead:
-		return b.drain()
+	}
+	return p.keepPace(ahead)
+}
+
+// keepPace waits if that many characters are too far ahead. Where it can, it waits only for the
+// first half of them: an application that runs out of keys stops to paint.
+func (p *pacer) keepPace(ahead int) error {
+	b := p.batch
+	if ahead >= keysAhead {
+		if p.halfway == nil {
+			return b.drain()
+		}
+		if err := b.drainBy(p.halfway); err != nil {
+			return err
+		}
+		ahead = keysAhead / 2
+	}
+	if ahead == keysAhead/2 && b.desktop.Pinger != nil {
+		p.halfway = b.desktop.Pinger.BeginDrain()
 	}
 	p.ahead = ahead + 1
 	return nil
