@@ -54,7 +54,8 @@ soak: packages-test
 	$(GO) test ./test/bench -run '^$$' -bench Soak -benchtime 1x -timeout 60m
 
 chaos: packages-test
-	$(GO) test ./test/chaos -count 1 -timeout 90m -v -args -faults 1200
+	$(GO) test ./test/chaos -count 1 -timeout 90m -v -args -faults 1500
+	$(GO) test ./test/chaos -count 1 -timeout 90m -v -run TestChaos -args -faults 1500 -seed 2 -remote
 
 fuzz: packages-test
 	scripts/fuzz $(or $(FUZZ_TIME),3m)

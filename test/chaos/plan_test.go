@@ -64,8 +64,12 @@ func (k kind) has(signal syscall.Signal) bool { return slices.Contains(k[:], sig
 
 func (k kind) isOneDeath() bool { return len(k.victims()) == 1 && !k.has(syscall.SIGSTOP) }
 
-// leavesOneRunning counts a process that was asked to end: it must release first.
-func (k kind) leavesOneRunning() bool { return k.has(noSignal) || k.has(syscall.SIGTERM) }
+// leavesRunning counts a process that was asked to end: it must release first.
+func (k kind) leavesRunning(role int) bool { return k[role] == noSignal || k[role] == syscall.SIGTERM }
+
+func (k kind) leavesOneRunning() bool {
+	return slices.ContainsFunc([]int{daemon, worker, guardian}, k.leavesRunning)
+}
 
 // fault is one trial, with every choice made.
 type fault struct {

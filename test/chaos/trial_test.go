@@ -51,6 +51,8 @@ type trial struct {
 	signalledAt time.Time
 	// runningAt is when the promise's clock starts: at the fault, or when one process runs again.
 	runningAt time.Time
+	// runsAfar says that this process is only a remote desktop's daemon.
+	runsAfar bool
 }
 
 func (r *runner) try(f fault) outcome {
@@ -172,6 +174,7 @@ func hasUnstoppedThread(pid int) bool {
 func (tr *trial) restore() {
 	if tr.kind.leavesOneRunning() {
 		tr.runningAt = tr.signalledAt
+		tr.runsAfar = *remote && !tr.kind.leavesRunning(worker) && !tr.kind.leavesRunning(guardian)
 		tr.awaitUp()
 	}
 	for _, role := range tr.restoreOrder {
@@ -181,6 +184,7 @@ func (tr *trial) restore() {
 		}
 		if tr.runningAt.IsZero() {
 			tr.runningAt = time.Now()
+			tr.runsAfar = *remote && role == daemon
 		}
 		if wakes {
 			tr.processes[role].Signal(syscall.SIGCONT)

@@ -10,15 +10,23 @@ import (
 	"odin-computerd/test/rig"
 )
 
-// releaseBound is the longest that input may stay down while one of our processes runs.
-const releaseBound = 2500 * time.Millisecond
+const (
+	// releaseBound is the longest that input may stay down while one of our processes runs beside the desktop.
+	releaseBound = 2500 * time.Millisecond
+	// linkBound is how long a daemon on another machine may take to give up on the link, and so to start a worker there.
+	linkBound = 6 * time.Second
+)
 
 // judgeRelease holds every interval against the promise, also one that began after the fault.
 func (tr *trial) judgeRelease() outcome {
 	result := outcome{kind: tr.kind, status: tr.answers[len(tr.answers)-1].Status}
+	bound := releaseBound
+	if tr.runsAfar {
+		bound += linkBound
+	}
 	for _, down := range tr.server.history() {
 		took := min(down.to.Sub(tr.runningAt), down.to.Sub(down.from))
-		if down.to.IsZero() || took > releaseBound {
+		if down.to.IsZero() || took > bound {
 			tr.t.Fatalf("input stayed down for %s while a process ran", took)
 		}
 		if tr.downAtFault && down.from.Before(tr.signalledAt) && down.to.After(tr.signalledAt) {
@@ -52,8 +60,12 @@ func (tr *trial) judgeReceipts(events rig.Events, serverPresses int) {
 	rig.Equal(tr.t, "the presses that the server saw, against the receiver's", serverPresses, len(arrived))
 	rig.Equal(tr.t, "what arrived, against the act's beginning", fmt.Sprint(arrived), fmt.Sprint(whole[:min(len(arrived), len(whole))]))
 	originals, statuses := 0, map[string]bool{}
-	for _, a := range tr.answers {
+	for i, a := range tr.answers {
 		rig.Must(tr.t, a.err)
+		// Until it has reached a remote desktop again, a daemon claims nothing.
+		if *remote && a.Status == "unknown" && a.Input == "release_unknown" && i < len(tr.answers)-1 {
+			continue
+		}
 		rig.Equal(tr.t, "down after a receipt", a.down, 0)
 		rig.Equal(tr.t, "presses after a receipt", serverPresses-a.presses, 0)
 		if a.Status == "refused" {
