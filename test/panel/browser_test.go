@@ -52,7 +52,8 @@ func browse(t *testing.T, d *rig.Daemon) *page {
 		start = startFirefox
 	}
 	p.driver = start(t, func(text string, isException bool) {
-		if isException || !p.refusesOnPurpose.Load() {
+		unanswered := p.relay.foundNoDaemon.Load() && strings.Contains(text, "ERR_EMPTY_RESPONSE")
+		if isException || !unanswered && !p.refusesOnPurpose.Load() {
 			complaints.Store(text, true)
 		}
 	})

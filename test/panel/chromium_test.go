@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -70,8 +69,7 @@ var daemonRoutes = regexp.MustCompile(`/(api|preview|files|terminal)/`)
 
 // isComplaint passes over failed calls to the daemon, which the browser logs although the page handles them.
 func isComplaint(message chromedp.ConsoleMessage) bool {
-	unanswered := strings.Contains(message.Text, "ERR_EMPTY_RESPONSE") // the test has ended the daemon
-	if message.Source == "network" && (unanswered || daemonRoutes.MatchString(message.URL+message.Text)) {
+	if message.Source == "network" && daemonRoutes.MatchString(message.URL+message.Text) {
 		return false
 	}
 	return message.IsException() || message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleWarning

@@ -9,16 +9,16 @@ import (
 )
 
 // beginLongAct returns once an act has typed "a". Unless it is cut short, it types "b" much later.
-func beginLongAct(d *rig.Daemon, seen *rig.Reply, receiver rig.Receiver) (requireCutShort func()) {
+func beginLongAct(d *rig.Daemon, seen *rig.Reply, received func() rig.Events) (requireCutShort func()) {
 	d.T.Helper()
 	reply := d.Begin(seen, nil, rig.Type("a"), rig.Wait(30_000), rig.Type("b"))
-	rig.Eventually(d.T, "the text", "a", func() string { return receiver.Received().Text("notes") })
+	rig.Eventually(d.T, "the text", "a", func() string { return received().Text("notes") })
 	return func() {
 		d.T.Helper()
 		rig.Equal(d.T, "the act's status", (<-reply).Status, "interrupted")
 		awaitState(d, seen.SessionID, "closed")
 		rig.Equal(d.T, "the end's reason", sessionOf(d, seen.SessionID).EndReason, "operator_stopped")
-		rig.Equal(d.T, "the text", receiver.Received().Text("notes"), "a")
+		rig.Equal(d.T, "the text", received().Text("notes"), "a")
 	}
 }
 
@@ -26,7 +26,7 @@ func TestStopInMidAction(t *testing.T) {
 	t.Parallel()
 	d, seen, _, receiver := rig.Attached(t, nil)
 	p := signedIn(t, d)
-	requireCutShort := beginLongAct(d, seen, receiver)
+	requireCutShort := beginLongAct(d, seen, receiver.Received)
 	p.awaitText("#actions", "In flight")
 	p.click("#stop-all")
 	p.awaitText("#emergency-outcome", "Stopped 1 session.")
@@ -65,7 +65,7 @@ func TestTheStopShortcutOvertakesHangingRequests(t *testing.T) {
 	}
 	p.relay.awaitOpen(t, 1, hangs, "/pause")
 	p.relay.awaitOpen(t, 1, hangs, "/api/computer")
-	requireCutShort := beginLongAct(d, seen, receiver)
+	requireCutShort := beginLongAct(d, seen, receiver.Received)
 	p.shortcut("S")
 	p.awaitText("#emergency-outcome", "Stopped 1 session.")
 	requireCutShort()

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"odin-computerd/test/rig"
@@ -28,6 +29,8 @@ const (
 type relay struct {
 	*httptest.Server
 	daemon *httputil.ReverseProxy
+	// foundNoDaemon is set once the test has ended the daemon, after which even an icon gets no answer.
+	foundNoDaemon atomic.Bool
 
 	mu       sync.Mutex
 	decide   func(*http.Request) treatment
@@ -40,7 +43,12 @@ func newRelay(t *testing.T, daemonURL string) *relay {
 	rig.Must(t, err)
 	r := &relay{daemon: httputil.NewSingleHostReverseProxy(target), open: map[*http.Request]treatment{}}
 	r.daemon.Transport, r.daemon.ErrorLog = &http.Transport{DisableKeepAlives: true}, log.New(io.Discard, "", 0)
-	r.daemon.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
+	r.daemon.ErrorHandler = func(_ http.ResponseWriter, request *http.Request, _ error) {
+		if request.Context().Err() == nil {
+			r.foundNoDaemon.Store(true)
+		}
+		panic(http.ErrAbortHandler)
+	}
 	r.Server = httptest.NewServer(r)
 	t.Cleanup(r.Close)
 	return r
