@@ -3,22 +3,21 @@ package main
 import (
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/guardian"
-	"odin-computerd/internal/keymap"
 	"odin-computerd/internal/proc"
 	"odin-computerd/internal/wayland/hyprland"
 	"odin-computerd/internal/wayland/virtual"
 )
 
 func connectWlroots(setup guardian.Setup) (desktop.Injector, proc.Identity, error) {
-	return connectVirtual(setup, nil)
+	return connectVirtual(setup, virtual.Quirks{})
 }
 
 func connectHyprland(setup guardian.Setup) (desktop.Injector, proc.Identity, error) {
-	return connectVirtual(setup, hyprland.NewPerson(setup.Display).Locks)
+	return connectVirtual(setup, virtual.Quirks{PersonsLocks: hyprland.NewPerson(setup.Display).Locks, IgnoresStillPointer: true})
 }
 
-func connectVirtual(setup guardian.Setup, personsLocks func() (keymap.Locks, error)) (desktop.Injector, proc.Identity, error) {
-	injector, err := virtual.Open(setup.Display, personsLocks)
+func connectVirtual(setup guardian.Setup, quirks virtual.Quirks) (desktop.Injector, proc.Identity, error) {
+	injector, err := virtual.Open(setup.Display, quirks)
 	if err != nil {
 		return nil, proc.Identity{}, err
 	}

@@ -27,6 +27,10 @@ start_bus
 	END
 } >"$HOME/.config/hyprland.conf"
 
+# Its crash reports then outlast the guest.
+mkdir -p "$HOME/.cache"
+ln -sfn "$LAB_LOGS" "$HOME/.cache/hyprland"
+
 # Filtering textures is much of an emulated frame's cost.
 launch hyprland env LP_PERF=no_linear Hyprland --config "$HOME/.config/hyprland.conf"
 adopt_announced

@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 
 	"odin-computerd/test/rig"
@@ -13,6 +14,7 @@ func TestActs(t *testing.T) {
 	s := serve(t, nil)
 	s.start()
 	s.sub("Click", clicksLand)
+	s.sub("SamePixel", aNewWindowGetsAClickWhereThePointerIs)
 	s.sub("Picture", thePictureShowsTheEffect)
 	s.sub("Text", textIsExact)
 	s.sub("Drag", aDragMovesWithItsButtonDown)
@@ -21,6 +23,9 @@ func TestActs(t *testing.T) {
 	s.sub("Dialog", aDialogEndsTheBatch)
 	s.sub("Stale", aStaleObservationIsRefused)
 	s.sub("Replay", aRetrySendsNothing)
+	s.sub("Anthropic", anthropicsCallsLand)
+	s.sub("OpenAI", openAIsCallsLand)
+	s.sub("Gemini", geminisCallsLand)
 	s.sub("Pause", pauseReleases)
 	s.sub("Editor", anEditorSavesTheExactBytes)
 	s.sub("File", aFileIsChosen)
@@ -56,6 +61,18 @@ func clicksLand(t *testing.T, s *fixture) {
 	} else {
 		rig.Refused(t, reply, "unsupported")
 	}
+}
+
+func aNewWindowGetsAClickWhereThePointerIs(_ *testing.T, s *fixture) {
+	s.do(s.click(60, 60))
+	s.receiver.Signal(syscall.SIGKILL)
+	rig.Eventually(s.t, "the first window is listed", false, func() bool {
+		s.seen = s.Observe()
+		return s.lists("SamePixel")
+	})
+	s.openReceiver("Successor")
+	s.do(s.click(60, 60))
+	s.requireClicks([3]int{1, 60, 60})
 }
 
 func thePictureShowsTheEffect(t *testing.T, s *fixture) {

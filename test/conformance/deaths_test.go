@@ -22,6 +22,11 @@ func (s *fixture) hold() heldDrag {
 		"op": "drag", "points": []rig.Obj{s.at(50, 50, nil), s.at(400, 150, nil)}, "modifiers": []string{"shift"}, "duration_ms": 1500,
 	}
 	drag := heldDrag{s.seen, step, s.Begin(s.seen, nil, step)}
+	defer func() {
+		if s.t.Failed() && len(drag.reply) > 0 { // a refused drag would look like a lost press
+			s.t.Logf("the drag has ended: %.900s", <-drag.reply)
+		}
+	}()
 	rig.Eventually(s.t, "presses at the receiver", 1, func() int { return len(s.received().Of("button_down")) })
 	rig.Equal(s.t, "Shift was down", s.received().Of("button_down")[0].State&rig.ShiftMask, rig.ShiftMask)
 	return drag

@@ -24,6 +24,7 @@ func init() {
 		s.start()
 		s.sub("Transforms", everyTransformIsUpright)
 		s.sub("Arrangements", clicksLandInEveryArrangement)
+		s.sub("StillPointer", aClickLandsWhereOnlyTheWindowHasMoved)
 		s.sub("Hidden", aHiddenWindowIsNotListed)
 		s.sub("Layers", barsAndLaunchersGetNoInput)
 		s.sub("Lock", aLockGetsNoInput)
@@ -151,6 +152,25 @@ func clicksLandInEveryArrangement(t *testing.T, s *fixture) {
 		})
 	}
 	rig.Equal(t, "the other window's clicks", len(other.Received().Clicks()), 0)
+}
+
+// Hyprland passes on no motion to where the pointer already is, and a press has no place of its own.
+func aClickLandsWhereOnlyTheWindowHasMoved(t *testing.T, s *fixture) {
+	desktop := wlrootsDesktops[stackName]
+	awaitMove := func(command string) {
+		before := s.pad.Min
+		desktop.order(t, command)
+		rig.Eventually(t, "the pad has moved after "+command, true, func() bool {
+			s.awaitPad("StillPointer")
+			return s.pad.Min != before
+		})
+	}
+	awaitMove(desktop.arrangements[0].do)
+	click := s.click(100, 50)
+	s.do(click)
+	awaitMove(desktop.shift)
+	s.do(click)
+	s.requireClicks([3]int{1, 100, 50}, [3]int{1, 130, 70})
 }
 
 func aHiddenWindowIsNotListed(t *testing.T, s *fixture) {

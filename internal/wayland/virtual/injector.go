@@ -5,11 +5,13 @@ package virtual
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/geom"
 	"odin-computerd/internal/keymap"
 	"odin-computerd/internal/proc"
 	"odin-computerd/internal/wayland/wl"
@@ -37,10 +39,20 @@ var wheels = map[desktop.Button]struct {
 	desktop.WheelLeft: {horizontal, -1}, desktop.WheelRight: {horizontal, 1},
 }
 
+// Quirks are where a compositor needs more than the protocol asks.
+type Quirks struct {
+	// PersonsLocks is for one that forgets to tell applications the person's locks after our keys.
+	PersonsLocks func() (keymap.Locks, error)
+	// IgnoresStillPointer is for one that drops a motion within the pointer's logical unit. If a window has
+	// opened or moved there since the last motion, a press would then reach nobody, or the wrong place.
+	IgnoresStillPointer bool
+}
+
 // Injector implements desktop.Injector and desktop.Rebinder.
 type Injector struct {
 	conn   *wl.Conn
 	server proc.Identity
+	quirks Quirks
 
 	// loop goes on reading between acts: a compositor drops a client that does not.
 	loop     wl.EventLoop // its lock guards the connection and activity
@@ -48,6 +60,7 @@ type Injector struct {
 	keyboard keyboard
 	activity activity
 	lastTime uint32 // of our latest event, in milliseconds
+	pressed  map[uint32]bool
 }
 
 // globals is what an Injector needs of the compositor.
@@ -76,22 +89,21 @@ func Examine(display string) error {
 	return err
 }
 
-// Open connects to the compositor at that socket. For one that forgets to tell
-// applications the person's locks after our keys, personsLocks is not nil.
-func Open(display string, personsLocks func() (keymap.Locks, error)) (*Injector, error) {
+// Open connects to the compositor at that socket.
+func Open(display string, quirks Quirks) (*Injector, error) {
 	conn, err := wl.DialConfigured(display)
 	if err != nil {
 		return nil, err
 	}
-	i := &Injector{conn: conn}
-	if err := i.start(personsLocks); err != nil {
+	i := &Injector{conn: conn, quirks: quirks, pressed: map[uint32]bool{}}
+	if err := i.start(); err != nil {
 		conn.Close()
 		return nil, err
 	}
 	return i, nil
 }
 
-func (i *Injector) start(personsLocks func() (keymap.Locks, error)) error {
+func (i *Injector) start() error {
 	offered, err := bindGlobals(i.conn)
 	if err != nil {
 		return err
@@ -99,7 +111,7 @@ func (i *Injector) start(personsLocks func() (keymap.Locks, error)) error {
 	if i.server, err = proc.Identify(i.conn.Peer()); err != nil {
 		return err
 	}
-	i.keyboard = keyboard{globals: offered, personsLocks: personsLocks}
+	i.keyboard = keyboard{globals: offered, personsLocks: i.quirks.PersonsLocks}
 	i.pointer = offered.pointers.CreateVirtualPointer(offered.seat)
 	i.activity.start(i.conn, offered.seat)
 	i.loop.Start(i.conn)
@@ -222,13 +234,12 @@ func (i *Injector) queue(event desktop.Event) error {
 	wheel, isWheel := wheels[desktop.Button(event.Input.Code)]
 	switch {
 	case event.To != nil:
-		i.pointer.MotionAbsolute(now, uint32(event.To.X), uint32(event.To.Y), extent, extent)
-		// Hyprland gives applications no frame after an absolute motion, and they wait for one.
-		i.pointer.Motion(now, 0, 0)
+		i.queueMotion(now, *event.To)
 	case !event.Input.Button:
 		return i.keyboard.queue(now, event.Input.Code, event.Down)
 	case isButton:
 		i.pointer.Button(now, button, stateOf(event.Down))
+		i.pressed[button] = event.Down
 	case !isWheel:
 		return fmt.Errorf("there is no button %d", event.Input.Code)
 	case !event.Down:
@@ -239,6 +250,25 @@ func (i *Injector) queue(event desktop.Event) error {
 	}
 	i.pointer.Frame()
 	return nil
+}
+
+func (i *Injector) queueMotion(now uint32, to geom.Point) {
+	// With a button down, the detour would become part of the stroke.
+	if i.quirks.IgnoresStillPointer && !slices.Contains(slices.Collect(maps.Values(i.pressed)), true) {
+		i.pointer.MotionAbsolute(now, uint32(to.X), uint32(to.Y), extent, extent)
+		i.pointer.Motion(now, towardsMiddle(to.X), towardsMiddle(to.Y))
+	}
+	i.pointer.MotionAbsolute(now, uint32(to.X), uint32(to.Y), extent, extent)
+	// Hyprland gives applications no frame after an absolute motion, and they wait for one.
+	i.pointer.Motion(now, 0, 0)
+}
+
+// towardsMiddle returns one logical unit, in a direction that the screen's edge does not block.
+func towardsMiddle(coordinate int) float64 {
+	if coordinate < extent/2 {
+		return 1
+	}
+	return -1
 }
 
 func stateOf(down bool) uint32 {
