@@ -150,6 +150,8 @@ func showNextStep(view session.View) {
 	case view.State == action.Quarantined:
 		fmt.Printf("%s may have left input held: %s. Run `odin-computerd recover %[1]s`.\n",
 			view.SessionID, view.Cleanup.Checks[0].Reason)
+	case view.AnswerOnDesktop:
+		fmt.Printf("Answer the dialog on the desktop, or run `odin-computerd deny %s`.\n", view.SessionID)
 	case view.State == action.AwaitingConsent:
 		fmt.Printf("Run `odin-computerd approve %s` or `odin-computerd deny %[1]s`.\n", view.SessionID)
 	case view.Hold != "":

@@ -46,7 +46,7 @@ func (b *bridge) attend() error {
 	}
 	if response.StatusCode == http.StatusTooManyRequests { // the call itself would be given any other refusal
 		defer response.Body.Close()
-		return refusalIn(response)
+		return client.Refusal(response.Status, response.Body)
 	}
 	b.attending = true
 	go func() {

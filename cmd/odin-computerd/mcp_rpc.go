@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"sync/atomic"
 
@@ -15,7 +14,6 @@ import (
 
 	"odin-computerd/internal/api/mcp"
 	"odin-computerd/internal/client"
-	"odin-computerd/internal/fault"
 )
 
 // bridgeRevision is the last in which a dropped connection cancels nothing. No
@@ -93,7 +91,7 @@ func (d *daemonRPC) post(message rpcRequest) (*http.Response, error) {
 
 func readResult[Result any](response *http.Response) (*Result, error) {
 	if response.StatusCode != http.StatusOK {
-		return nil, refusalIn(response)
+		return nil, client.Refusal(response.Status, response.Body)
 	}
 	var reply struct {
 		Result *Result
@@ -108,12 +106,4 @@ func readResult[Result any](response *http.Response) (*Result, error) {
 		return nil, errors.New("the daemon's reply has no result")
 	}
 	return reply.Result, nil
-}
-
-func refusalIn(response *http.Response) error {
-	var refused struct{ Error *fault.Error }
-	if json.NewDecoder(response.Body).Decode(&refused) != nil || refused.Error == nil {
-		return fmt.Errorf("the daemon answered %s", response.Status)
-	}
-	return refused.Error
 }

@@ -21,7 +21,7 @@ func ClaimSocket(web config.Web) (*os.File, error) {
 	if err := MakeSocketFolder(web); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(path+".lock", os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
+	lock, err := os.OpenFile(LockPath(web), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW, 0o600)
 	if err != nil {
 		return nil, unusableSocket(err)
 	}
@@ -65,3 +65,6 @@ func ListenLocal(web config.Web) (net.Listener, error) {
 	}
 	return load.Limit(listener, load.LocalLimit()), nil
 }
+
+// LockPath returns the file that the daemon of that socket holds locked.
+func LockPath(web config.Web) string { return web.SocketPath() + ".lock" }

@@ -13,9 +13,6 @@ import (
 	"odin-computerd/internal/fault"
 )
 
-// loadGrace is how long a page whose text is there may go on loading pictures and the like before it counts as loaded.
-const loadGrace = 2 * time.Second
-
 // navigation is what the events have told of one Navigate. The browser's lock guards it.
 type navigation struct {
 	answered  bool
@@ -64,7 +61,7 @@ func (n *navigation) hasEnded() bool {
 	case !n.answered || n.asking:
 		return false
 	case n.committed:
-		return !n.loading || !n.parsedAt.IsZero() && time.Since(n.parsedAt) > loadGrace
+		return !n.loading || !n.parsedAt.IsZero() && time.Since(n.parsedAt) > desktop.LoadGrace
 	}
 	return n.netError != "" && !n.loading
 }

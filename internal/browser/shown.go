@@ -69,7 +69,7 @@ func (c *Client) windowIDOf(browser *instance, candidates []candidate, window de
 	if err != nil {
 		return 0
 	}
-	siblings := slices.DeleteFunc(slices.Concat(scene.Stack, scene.Hidden), func(other desktop.Window) bool {
+	siblings := slices.DeleteFunc(scene.Windows(), func(other desktop.Window) bool {
 		return other.PID != window.PID || other.Kind != desktop.Normal
 	})
 	slices.SortFunc(siblings, func(a, b desktop.Window) int { return cmp.Compare(a.ID, b.ID) })

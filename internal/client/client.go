@@ -65,13 +65,13 @@ func (c *Client) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 			WithRemedy("Run the command as the daemon's user, or as root.")
 	}
 	if err != nil {
-		return nil, c.unreachable()
+		return nil, unreachable(socket)
 	}
 	return conn, nil
 }
 
-func (c *Client) unreachable() error {
-	failure := fault.New(fault.DaemonUnreachable, "no daemon answers on %s", c.web.SocketPath())
+func unreachable(socket string) error {
+	failure := fault.New(fault.DaemonUnreachable, "no daemon answers on %s", socket)
 	if service, installed := config.ServiceUID(); installed && service == os.Geteuid() {
 		return failure.WithRemedy("Run `sudo systemctl start odin-computerd`. If that fails, `journalctl -u odin-computerd` says why.")
 	}
@@ -113,11 +113,20 @@ func (c *Client) Raw(ctx context.Context, method, path string, body []byte) ([]b
 	if response.StatusCode == http.StatusOK {
 		return data, nil
 	}
-	var failed struct{ Error *fault.Error }
-	if json.Unmarshal(data, &failed) != nil || failed.Error == nil {
-		return nil, fmt.Errorf("the daemon answered %s", response.Status)
+	err = Refusal(response.Status, bytes.NewReader(data))
+	if _, isOurs := errors.AsType[*fault.Error](err); !isOurs {
+		return nil, err
 	}
-	return data, failed.Error
+	return data, err
+}
+
+// Refusal returns the error in a reply that has not succeeded.
+func Refusal(status string, body io.Reader) error {
+	var failed struct{ Error *fault.Error }
+	if json.NewDecoder(body).Decode(&failed) != nil || failed.Error == nil {
+		return fmt.Errorf("the daemon answered %s", status)
+	}
+	return failed.Error
 }
 
 // Call sends request as JSON, unless it is nil, and decodes the reply.

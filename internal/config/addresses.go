@@ -44,10 +44,19 @@ func hostName(n *yamldoc.Node) (string, error) {
 	return host, nil
 }
 
+// parseHTTP returns nil for a URL of another scheme, or with a user, query or fragment.
+func parseHTTP(text string) *url.URL {
+	parsed, err := url.Parse(text)
+	isHTTP := err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https")
+	if !isHTTP || parsed.Hostname() == "" || parsed.User != nil || strings.ContainsAny(text, "?#") {
+		return nil
+	}
+	return parsed
+}
+
 func baseURL(n *yamldoc.Node) (string, error) {
-	base, err := url.Parse(strings.TrimSpace(n.Text))
-	isHTTP := err == nil && (base.Scheme == "http" || base.Scheme == "https")
-	if !isHTTP || base.Hostname() == "" || base.User != nil || strings.ContainsAny(n.Text, "?#") {
+	base := parseHTTP(strings.TrimSpace(n.Text))
+	if base == nil {
 		return "", invalid(n, "must be an http or https URL without a user, query or fragment")
 	}
 	return strings.TrimRight(base.String(), "/"), nil

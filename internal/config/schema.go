@@ -205,7 +205,7 @@ func (c Computer) checkCombinations(section *yamldoc.Node) error {
 		{!onX11 && !c.OnWayland(), "platform", "environment: existing_session"},
 		{c.OnWayland() && portal && c.WaylandBusAddress == "", "platform", "wayland_bus_address"},
 		{c.OnWayland() && !portal && c.WaylandDisplay == "", "wayland_backend", "wayland_display"},
-		{attached && c.Secrets != Secrets{}, "secrets", "environment: isolated"},
+		{attached && c.HasSecrets(), "secrets", "environment: isolated"},
 		{c.Secrets.SOPS != "" && c.Secrets.AgeIdentity == "", "secrets.sops", "secrets.age_identity"},
 	})
 	if err == nil {

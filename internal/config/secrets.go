@@ -7,6 +7,9 @@ type Secrets struct {
 	AgeIdentity string
 }
 
+// HasSecrets reports whether it names a file of secrets.
+func (c Computer) HasSecrets() bool { return c.Secrets != Secrets{} }
+
 func (s *Secrets) fields() []field {
 	return []field{
 		bind("dotenv", &s.Dotenv, absolutePath).

@@ -3,7 +3,6 @@ package config
 import (
 	"maps"
 	"net/textproto"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,9 +60,7 @@ func (u Upstream) checkSecret(n *yamldoc.Node) error {
 // upstreamURL keeps a final slash, which some MCP servers need.
 func upstreamURL(n *yamldoc.Node) (string, error) {
 	written := strings.TrimSpace(n.Text)
-	parsed, err := url.Parse(written)
-	isHTTP := err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Hostname() != ""
-	if !isHTTP || parsed.User != nil || strings.ContainsAny(written, "?#") {
+	if parseHTTP(written) == nil {
 		return "", invalid(n, "must be an http or https URL with no user, query or fragment").
 			withRemedy("Give a URL such as https://api.example.org, and put any secret into secret_file.")
 	}

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"odin-computerd/internal/access"
 	"odin-computerd/internal/audit"
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
@@ -67,11 +66,3 @@ func (d *Daemon) followComputers() {
 
 // unapplied says why new sessions do not get the saved computers, or is nil.
 func (d *Daemon) unapplied() *fault.Error { return d.reconfiguration.failure.Load() }
-
-func (d *Daemon) offersFiles(caller access.Caller) bool {
-	return d.Sessions.Catalogue.Offers(caller, func(can provider.Capabilities) bool { return can.Files })
-}
-
-func (d *Daemon) offersUnattended(caller access.Caller) bool {
-	return d.Sessions.Catalogue.Offers(caller, func(can provider.Capabilities) bool { return can.Unattended })
-}

@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"context"
+	"time"
 
 	"odin-computerd/internal/action"
 )
@@ -48,8 +49,8 @@ type PageNode interface {
 	Hovered(ctx context.Context) (bool, error)
 }
 
-// InStep reports whether the node is a PageNode.
-func InStep(node Node) bool {
+// IsPageNode reports whether the node is a PageNode.
+func IsPageNode(node Node) bool {
 	_, is := node.(PageNode)
 	return is
 }
@@ -61,3 +62,6 @@ func (b Backend) Tab(ctx context.Context, window Window) Tab {
 	}
 	return b.Browser.Tab(ctx, window)
 }
+
+// LoadGrace is how long a page whose text is there may go on loading pictures and the like before it counts as loaded.
+const LoadGrace = 2 * time.Second

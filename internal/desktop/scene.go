@@ -1,6 +1,8 @@
 package desktop
 
 import (
+	"slices"
+
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/geom"
 )
@@ -61,6 +63,9 @@ type Scene struct {
 	PointerUntold bool
 	Blocker       fault.Code // ScreenLocked, DisplayAsleep or empty
 }
+
+// Windows returns the shown windows, and then the hidden ones.
+func (s Scene) Windows() []Window { return slices.Concat(s.Stack, s.Hidden) }
 
 // Find returns the shown window that has that surface.
 func (s Scene) Find(surface Surface) (Window, bool) {

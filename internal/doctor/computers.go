@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/launcher"
+	"odin-computerd/internal/private"
 	"odin-computerd/internal/provider/attached"
 	"odin-computerd/internal/provider/sandbox/volume"
 	"odin-computerd/internal/secrets"
@@ -73,6 +73,7 @@ func (e *examination) checkLocal() {
 }
 
 func (e *examination) checkRemote() {
+	defer func(unlimited context.Context) { e.ctx = unlimited }(e.ctx)
 	var cancel context.CancelFunc
 	e.ctx, cancel = context.WithTimeout(e.ctx, remoteTimeout)
 	defer cancel()
@@ -109,7 +110,7 @@ func (e *examination) checkSeeds() {
 			err = fault.From(err).About(key)
 		}
 		e.require("seed", err, "%s is %s", key, seeds[key])
-		e.checkOthersSecrets("its "+key+" holds", func(file string) bool { return strings.HasPrefix(file, seeds[key]+"/") })
+		e.checkOthersSecrets("its "+key+" holds", func(file string) bool { return private.Within(file, seeds[key]) })
 	}
 }
 
@@ -136,8 +137,8 @@ func (e *examination) checkSecrets() {
 	for _, upstream := range e.computer.SecretUpstreams() {
 		e.require("upstreams", trySecretFile(upstream.SecretFile), "%s has a secret", upstream.SecretFile)
 	}
-	if e.computer.Secrets != (config.Secrets{}) {
-		loaded, err := secrets.Load(context.WithoutCancel(e.ctx), e.computer.Secrets)
+	if e.computer.HasSecrets() {
+		loaded, err := secrets.Load(e.ctx, e.computer.Secrets)
 		e.require("secrets", err, "the files give %s", english.Plural(len(loaded.Variables), "variable", ""))
 	}
 }

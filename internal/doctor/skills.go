@@ -8,6 +8,7 @@ import (
 
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/launcher"
+	"odin-computerd/internal/private"
 	"odin-computerd/internal/provider"
 	"odin-computerd/internal/skills"
 	"odin-computerd/internal/wire"
@@ -25,7 +26,7 @@ func (e *examination) checkSkills(sandbox launcher.Launcher) {
 		e.warn("skills", problem.Message, problem.Remedy)
 	}
 	if dir != "" {
-		e.checkOthersSecrets("its skills_dir holds", func(file string) bool { return strings.HasPrefix(file, dir+"/") })
+		e.checkOthersSecrets("its skills_dir holds", func(file string) bool { return private.Within(file, dir) })
 	}
 	var missing wire.Needs
 	var offered, remarks []string

@@ -121,11 +121,11 @@ func trySocket(web config.Web) error {
 			return err
 		}
 	}
-	if isLocked(path + ".lock") {
+	if isLocked(api.LockPath(web)) {
 		return fault.New(fault.InvalidConfig, "another daemon is running on %s", path).WithRemedy(remedy)
 	}
 	// A daemon that was killed leaves its socket, and its lock file beside it.
-	_, noLock := os.Lstat(path + ".lock")
+	_, noLock := os.Lstat(api.LockPath(web))
 	if info, err := os.Lstat(path); err == nil && (info.Mode().Type() != fs.ModeSocket || noLock != nil) {
 		return fault.New(fault.InvalidConfig, "%s exists, and is not a daemon's socket", path).WithRemedy(remedy)
 	}

@@ -167,7 +167,7 @@ func tryProgram(name string) error {
 }
 
 func (t *computerTrial) trySecrets() {
-	if t.now.Secrets != t.was.Secrets && t.now.Secrets != (config.Secrets{}) {
+	if t.now.Secrets != t.was.Secrets && t.now.HasSecrets() {
 		_, err := secrets.Load(t.ctx, t.now.Secrets)
 		t.passes(t.key("secrets"), err)
 	}

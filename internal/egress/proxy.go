@@ -103,7 +103,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// dial is the one place where anything leaves. A host that is not listed is not even looked up.
+// dial carries everything but the upstreams' requests. A host that is not listed is not even looked up.
 func (p *proxy) dial(ctx context.Context, _, hostPort string) (net.Conn, error) {
 	asked, ok := config.ParseDestination(hostPort)
 	switch {

@@ -149,8 +149,7 @@ func (s *Service) CallerOf(link Link) access.Caller {
 
 // Reaches reports whether the link's token may use that computer now.
 func (s *Service) Reaches(link Link, computer string) bool {
-	owner, _ := s.Tokens.CallerNamed(link.Owner)
-	return owner.MayUse(computer)
+	return s.CallerOf(link).MayUse(computer)
 }
 
 // hasItsToken reports whether the token that made the link is still valid, with the scopes that the link shows.

@@ -65,7 +65,7 @@ func findGuardianNear(daemon string) (Programs, error) {
 	}
 	folders := foldersNear(daemon)
 	return Programs{}, fault.New(fault.DesktopUnavailable, "the guardian program is in neither %s nor %s", folders[0], folders[1]).
-		WithRemedy("Run `make build`, and keep bin/guardian beside bin/odin-computerd.")
+		WithRemedy("Run `make build`, and keep the programs of bin/ together.")
 }
 
 // sandboxWorker returns the smallest program that can be a sandbox's worker. Someone

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"odin-computerd/internal/config"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/proc"
@@ -60,8 +59,7 @@ func (d *Desktop) Start(context.Context, func()) (wire.Started, error) { return 
 // New starts nothing. Room says how many desktops may wait at the moment, and must not call the pool.
 func New(source provider.Computer, room func() int) *Pool {
 	warmer, _ := source.Provider.(provider.Warmer)
-	hasProxy := len(source.Capabilities().Network) > 0 || source.Settings.UsesUpstreams()
-	opensApps := !hasProxy && source.Settings.Secrets == config.Secrets{}
+	opensApps := !source.NeedsProxy() && !source.Settings.HasSecrets()
 	return &Pool{warmer: warmer, room: room, opensApps: opensApps}
 }
 

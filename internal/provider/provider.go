@@ -21,8 +21,6 @@ import (
 
 // Provider makes desktops of one kind. It is safe for concurrent use.
 type Provider interface {
-	// Environment is stored with each session, and finds its provider again after a restart.
-	Environment() string
 	Capabilities() Capabilities
 	// Limits returns the caps that really hold for a desktop, or nil if it has none of its own.
 	Limits() *launcher.Limits
@@ -47,6 +45,11 @@ type Provider interface {
 type Computer struct {
 	Provider
 	Settings config.Computer
+}
+
+// NeedsProxy reports whether its desktops reach anything through the daemon.
+func (c Computer) NeedsProxy() bool {
+	return len(c.Capabilities().Network) > 0 || c.Settings.UsesUpstreams()
 }
 
 // Capabilities says what a provider's desktops can do, and what care they need.
@@ -110,6 +113,8 @@ type Desktop interface {
 	Worker() *Worker
 	// Link is nil for a desktop that ends with its connection.
 	Link() Link
+	// Apps is nil unless they can differ from the provider's, whose image may have been replaced since.
+	Apps() Apps
 	// Locate adds to the session's target what is known only of a desktop that exists.
 	Locate(target *store.Target)
 	// Start returns once the desktop takes input. It calls asking before it raises a dialog for consent.
@@ -172,10 +177,10 @@ type Apps interface {
 	Find(name string) (desktop.App, error)
 }
 
-// InstalledApps returns the names that the provider's desktops can start. It is never nil.
-func InstalledApps(source Provider) []string {
-	if !source.Capabilities().Apps {
+// InstalledApps returns the names that can be started. Apps may be nil, and the result never is.
+func InstalledApps(apps Apps) []string {
+	if apps == nil {
 		return []string{}
 	}
-	return append([]string{}, source.Apps().Installed()...)
+	return append([]string{}, apps.Installed()...)
 }

@@ -27,7 +27,7 @@ func (all *Catalogue) computerOf(record store.Session) *computer {
 	settings.Name, settings.Provider, settings.Environment = name, kind, record.Environment
 	var source provider.Provider = unconfigured{settings}
 	for _, former := range all.registry.Former {
-		if kind == config.ProviderLocal && former.Environment() == record.Environment {
+		if kind == config.ProviderLocal && former.Settings.Environment == record.Environment {
 			source = former.Provider
 		}
 	}
@@ -37,8 +37,6 @@ func (all *Catalogue) computerOf(record store.Session) *computer {
 
 // unconfigured stands for a provider that this run cannot reach. It proves nothing.
 type unconfigured struct{ settings config.Computer }
-
-func (u unconfigured) Environment() string { return u.settings.Environment }
 
 func (u unconfigured) Capabilities() provider.Capabilities {
 	isolated := u.settings.Environment == config.Isolated

@@ -11,13 +11,16 @@ import (
 
 // PlanLaunch returns the request for an application, a document or both on the session's desktop.
 func (s *Session) PlanLaunch(app, open string) (*wire.LaunchRequest, error) {
-	apps := s.provider.Apps()
+	return planLaunch(s.provider.Capabilities(), appsOf(s), app, open, true)
+}
+
+func appsOf(s *Session) provider.Apps {
 	running := s.lock().desktop
 	s.mu.Unlock()
-	if own, has := running.(interface{ Apps() provider.Apps }); has && own.Apps() != nil { // its image may have been replaced
-		apps = own.Apps()
+	if running != nil && running.Apps() != nil {
+		return running.Apps()
 	}
-	return planLaunch(s.provider.Capabilities(), apps, app, open, true)
+	return s.provider.Apps()
 }
 
 // planLaunch leaves an unknown name to a desktop that is running, on which more may have been installed.

@@ -141,7 +141,7 @@ func requestOf(s *Session) provider.Request {
 
 // serveNetwork is the proxy for as long as the present link lasts.
 func serveNetwork(s *Session) {
-	if len(s.Capabilities.Network) == 0 && !s.Settings().UsesUpstreams() {
+	if !s.computer.NeedsProxy() {
 		return
 	}
 	connections := s.worker().Pipe.Connections()
@@ -256,9 +256,7 @@ func conclude(s *Session, evidence provider.Evidence, entry store.Entry) {
 	final, outcome := unreleased, action.Quarantined
 	if release.Proven {
 		final, outcome = released, action.Closed
-		if err := s.store.SettleInput(s.ID, release.Basis); err != nil {
-			slog.Error("proof of release was not added to the receipts", "session", s.ID, "error", err)
-		}
+		settleReceipts(s, release)
 	}
 	checks := slices.Concat(inputChecks(release), evidence.Checks)
 

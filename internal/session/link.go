@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 	"slices"
 	"time"
@@ -146,9 +145,7 @@ func rejoinOnce(ctx context.Context, s *Session) (wire.Joined, error) {
 // takeUp begins a generation that is new to both sides.
 func takeUp(s *Session, joined wire.Joined) bool {
 	s.awaitCalls(func(st *state) bool { return st.claim == nil }) // its receipt is one of those to settle
-	if err := s.store.SettleInput(s.ID, joined.Release.Basis); err != nil {
-		slog.Error("proof of release was not added to the receipts", "session", s.ID, "error", err)
-	}
+	settleReceipts(s, joined.Release)
 	serveNetwork(s)
 
 	st := s.lock()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"odin-computerd/internal/store"
+	"odin-computerd/internal/wire"
 )
 
 const (
@@ -156,3 +157,10 @@ func (u *unsavedSessions) close() {
 
 // Unsaved counts the sessions whose latest state a restart would forget.
 func (r *Registry) Unsaved() int { return len(r.unsaved.list()) }
+
+// settleReceipts adds a proof of release to the receipts that lacked one.
+func settleReceipts(s *Session, proof wire.Release) {
+	if err := s.store.SettleInput(s.ID, proof.Basis); err != nil {
+		slog.Error("proof of release was not added to the receipts", "session", s.ID, "error", err)
+	}
+}

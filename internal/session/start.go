@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,8 +28,8 @@ type StartRequest struct {
 	oneOff bool
 }
 
-// wish is a start whose computer is chosen.
-type wish struct {
+// startPlan is a start whose computer is chosen.
+type startPlan struct {
 	caller access.Caller
 	on     *computer
 	named  bool // the caller chose the computer
@@ -48,10 +49,13 @@ func (r *Registry) Start(ctx context.Context, caller access.Caller, request Star
 	if err != nil {
 		return nil, err
 	}
-	wanted := wish{caller: caller, on: on, named: request.Computer != "", task: request.Task}
+	wanted := startPlan{caller: caller, on: on, named: request.Computer != "", task: request.Task}
 	if request.App != "" || request.Open != "" {
-		wanted.first, wanted.appErr = planLaunch(on.Capabilities(), on.Apps(), request.App, request.Open,
-			request.Open != "" && r.LiveOf(caller) != nil)
+		apps, live := on.Apps(), r.LiveOf(caller)
+		if live != nil && live.Settings().Name == on.Settings.Name {
+			apps = cmp.Or(appsOf(live), apps)
+		}
+		wanted.first, wanted.appErr = planLaunch(on.Capabilities(), apps, request.App, request.Open, request.Open != "" && live != nil)
 	}
 	if wanted.first != nil {
 		wanted.first.Folder = AgentFolder(caller.Agent)
@@ -69,7 +73,7 @@ func (r *Registry) Start(ctx context.Context, caller access.Caller, request Star
 	if isNew {
 		s.lock().chatEnded = request.oneOff
 		s.mu.Unlock()
-		detail := fmt.Sprintf("%s chat %q", on.Environment(), s.Chat)
+		detail := fmt.Sprintf("%s chat %q", on.Settings.Environment, s.Chat)
 		if on.Settings.Name != config.DefaultComputer {
 			detail += " on " + on.Settings.Name
 		}
@@ -106,7 +110,7 @@ func (r *Registry) Running(ctx context.Context, caller access.Caller) (*Session,
 }
 
 // reserve decides whether the caller may have a session, and takes its place. An operator's word comes before a bad argument.
-func (r *Registry) reserve(wanted wish) (s *Session, isNew bool, err error) {
+func (r *Registry) reserve(wanted startPlan) (s *Session, isNew bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.CheckEnabled(); err != nil {
@@ -180,7 +184,7 @@ func (c *computer) checkRoom(task string, live int) error {
 }
 
 // add makes a session, whose goroutine waits for allowStart. The caller holds mu.
-func (r *Registry) add(wanted wish) (*Session, error) {
+func (r *Registry) add(wanted startPlan) (*Session, error) {
 	stored, err := r.Store.Get()
 	if err != nil {
 		return nil, err
@@ -192,7 +196,7 @@ func (r *Registry) add(wanted wish) (*Session, error) {
 		ID:          "s" + provider.RandomName(16),
 		Owner:       wanted.caller.Owner,
 		Chat:        wanted.caller.Chat,
-		Environment: on.Environment(),
+		Environment: on.Settings.Environment,
 		Target:      target,
 		Task:        wanted.task,
 		State:       action.Starting,

@@ -174,7 +174,7 @@ func (s *Session) View() View {
 		return view
 	}
 	view.Capabilities = &Capabilities{
-		Apps:           provider.InstalledApps(s.provider),
+		Apps:           provider.InstalledApps(appsOf(s)),
 		AnyText:        anyText,
 		HoldAcrossActs: s.Capabilities.HoldAcrossActs,
 		Export:         s.Capabilities.Files,

@@ -10,7 +10,7 @@ import (
 )
 
 // All that a worker may be asked. It takes one Start or one Recover first,
-// before which it may only be asked to Examine, Qualify or TryExtension.
+// before which it may only be asked to Examine, Qualify, TryExtension or FindMissing.
 const (
 	// Examine describes a Wayland desktop's stack, or says what it lacks. It shows no dialog.
 	Examine Method[Setup, string] = "examine"

@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"crypto/subtle"
-	"errors"
 	"net"
 	"sync"
 	"time"
@@ -49,27 +48,13 @@ func listen(ctx context.Context, listener net.Listener, platform Platform, locat
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	l := &links{worker: w, end: end, expiry: time.AfterFunc(firstJoinTimeout, end)}
-	go l.accept(listener)
+	go acceptAll(listener, func(conn net.Conn) { l.serve(wire.Accept(conn)) })
 	<-ctx.Done()
 	listener.Close()
 	release()
 	if pipe := w.pipe.Load(); pipe != nil && !pipe.IsClosed() {
 		w.flushOutputs(context.Background(), exitFlushTimeout)
 		pipe.Close()
-	}
-}
-
-func (l *links) accept(listener net.Listener) {
-	for {
-		conn, err := listener.Accept()
-		switch {
-		case err == nil:
-			go l.serve(wire.Accept(conn))
-		case errors.Is(err, net.ErrClosed):
-			return
-		default:
-			time.Sleep(acceptRetry) // out of descriptors, for now
-		}
 	}
 }
 

@@ -20,7 +20,7 @@ func PrepareProcess() error {
 	return proc.SetUndumpable()
 }
 
-// ServeStdin is Listen if standard input is a listening socket, and otherwise Run on standard input and output.
+// ServeStdin serves the daemon on standard input and output, or is Listen if standard input listens.
 func ServeStdin(listens bool, platform Platform) error {
 	if listens {
 		listener, err := net.FileListener(os.Stdin)
@@ -31,7 +31,7 @@ func ServeStdin(listens bool, platform Platform) error {
 	}
 	pipe, err := openStdio()
 	if err == nil {
-		Run(pipe, platform)
+		servePipe(pipe, platform)
 	}
 	return err
 }

@@ -56,7 +56,7 @@ func (w *worker) checkCoreDevices() (check action.Check, made bool) {
 func (w *worker) applications() ([]proc.Identity, error) {
 	scene, err := w.desktop.Scene()
 	var applications []proc.Identity
-	for _, window := range slices.Concat(scene.Stack, scene.Hidden) {
+	for _, window := range scene.Windows() {
 		if app, err := proc.Identify(window.PID); err == nil && window.Managed() {
 			applications = append(applications, app)
 		}

@@ -1,9 +1,9 @@
 // Package worker serves one session: it looks at the desktop, works out what a step would do, and has
-// its guardian send it. Run or Listen is the whole program, and package wire lists what it may be asked.
+// its guardian send it. ServeStdin or Listen is the whole program, and package wire lists what it may be asked.
 //
 // This package starts and stops the parts, and decides which call may use the desktop. The parts are
 // observe (pictures), act (steps), target (where input may go), sender (the guardian), limit (memory and tasks),
-// launch, shell, editor, terminal, devtools, export and mirror.
+// outline, launch, shell, editor, terminal, devtools, subagent, seed, export and mirror.
 package worker
 
 import (
@@ -55,9 +55,9 @@ type worker struct {
 	coreDevices string
 }
 
-// Run serves the daemon on conn until that closes or falls silent, or a signal
+// servePipe serves the daemon on conn until that closes or falls silent, or a signal
 // asks to end, and then releases whatever is held.
-func Run(conn io.ReadWriteCloser, platform Platform) {
+func servePipe(conn io.ReadWriteCloser, platform Platform) {
 	pipe := wire.Accept(conn)
 	signalled, stop := awaitSignal()
 	defer stop()

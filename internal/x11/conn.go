@@ -20,7 +20,6 @@ import (
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/randr"
 	"github.com/jezek/xgb/xproto"
-	"golang.org/x/sys/unix"
 
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/proc"
@@ -143,17 +142,7 @@ func (c *conn) initXKB() (err error) {
 }
 
 // Server names the X server's process. It is zero if that cannot be seen from here.
-func (c *conn) Server() proc.Identity {
-	var server proc.Identity
-	if raw, err := c.stream.SyscallConn(); err == nil {
-		_ = raw.Control(func(descriptor uintptr) {
-			if peer, err := unix.GetsockoptUcred(int(descriptor), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
-				server, _ = proc.Identify(int(peer.Pid))
-			}
-		})
-	}
-	return server
-}
+func (c *conn) Server() proc.Identity { return proc.PeerOf(c.stream) }
 
 // Lost is closed when the connection has ended.
 func (c *conn) Lost() <-chan struct{} { return c.stream.lost }

@@ -40,7 +40,7 @@ func (d *Desktop) askWindowManager(window desktop.Window, kind string, words ...
 	return d.properties.sendMessage(d.conn.root, xproto.Window(window.ID), mask, kind, words...)
 }
 
-// Activate implements desktop.Windows.
+// Activate implements desktop.Activator.
 func (d *Desktop) Activate(window desktop.Window) error {
 	return d.askWindowManager(window, "_NET_ACTIVE_WINDOW", fromPager)
 }

@@ -1,4 +1,5 @@
-// Package sandboxed is the back end of a disposable desktop, which odin-computerd and sandbox-worker both have.
+// Package sandboxed is the back end of a disposable desktop, which odin-computerd and sandbox-worker
+// both have. A person's X11 desktop shares only the way in which its guardian is found.
 package sandboxed
 
 import (

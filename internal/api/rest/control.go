@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"time"
 
-	"odin-computerd/internal/api/auth"
 	"odin-computerd/internal/api/httpjson"
 )
 
@@ -31,13 +30,10 @@ func (h controlHandlers) routes() []route {
 }
 
 func (h controlHandlers) link(w http.ResponseWriter, r *http.Request) error {
-	caller := auth.Caller(r.Context())
-	caller.Chat = pathParameter(r, "chat")
-	link, err := h.Daemon.Files.ControlLinkFor(caller)
+	link, err := h.Daemon.Files.ControlLinkFor(callerInPath(r))
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Cache-Control", "no-store")
 	httpjson.Respond(w, controlLinkReply{URL: link.ControlURL(), ExpiresAt: link.ExpiresAt})
 	return nil
 }

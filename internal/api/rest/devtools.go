@@ -14,7 +14,6 @@ import (
 
 	"github.com/coder/websocket"
 
-	"odin-computerd/internal/api/auth"
 	"odin-computerd/internal/api/httpjson"
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
@@ -66,9 +65,7 @@ func (h devToolsHandlers) routes() []route {
 }
 
 func (h devToolsHandlers) open(r *http.Request, onlyAsks bool) (*workbench.DevTools, error) {
-	caller := auth.Caller(r.Context())
-	caller.Chat = pathParameter(r, "chat")
-	return h.Daemon.Workbench.OpenDevTools(r.Context(), caller, onlyAsks)
+	return h.Daemon.Workbench.OpenDevTools(r.Context(), callerInPath(r), onlyAsks)
 }
 
 func (h devToolsHandlers) with(handle func(http.ResponseWriter, *http.Request, *workbench.DevTools) error) http.HandlerFunc {

@@ -15,12 +15,6 @@ import (
 	"odin-computerd/internal/operator"
 )
 
-const (
-	// keepAliveInterval is how often an idle stream shows that it lives, and has its rights checked.
-	keepAliveInterval  = 10 * time.Second
-	streamWriteTimeout = 10 * time.Second
-)
-
 type liveQuery struct {
 	Source string `json:"source" maxLength:"128" doc:"A monitor; the default follows the focused window"`
 }
@@ -66,7 +60,7 @@ func (h historyHandlers) routes() []route {
 
 func (h historyHandlers) actions(r *http.Request, _ []byte) (any, error) {
 	var page operator.Page
-	if err := decodeQuery(r, &page); err != nil {
+	if err := decodeAdminQuery(r, &page); err != nil {
 		return nil, err
 	}
 	return h.Daemon.Operator.History(auth.Caller(r.Context()), chi.URLParam(r, "id"), page)
@@ -74,7 +68,7 @@ func (h historyHandlers) actions(r *http.Request, _ []byte) (any, error) {
 
 func (h historyHandlers) live(w http.ResponseWriter, r *http.Request) error {
 	var query liveQuery
-	if err := decodeQuery(r, &query); err != nil {
+	if err := decodeAdminQuery(r, &query); err != nil {
 		return err
 	}
 	viewer, err := h.Daemon.Operator.Watch(auth.Caller(r.Context()), chi.URLParam(r, "id"), query.Source)

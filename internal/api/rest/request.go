@@ -8,8 +8,11 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"odin-computerd/internal/access"
+	"odin-computerd/internal/api/auth"
 	"odin-computerd/internal/api/httpjson"
 	"odin-computerd/internal/argument"
+	"odin-computerd/internal/config"
 )
 
 // handler answers an error of handle's, which must then have written no body.
@@ -61,4 +64,19 @@ func pathParameter(r *http.Request, name string) string {
 		part, _ = url.PathUnescape(part) // the server has refused a bad escape
 	}
 	return part
+}
+
+// decodeAdminQuery passes over the mistakes of a caller without the right, who is then told only of that.
+func decodeAdminQuery(r *http.Request, into any) error {
+	if err := decodeQuery(r, into); err != nil && auth.Caller(r.Context()).Has(config.ScopeAdmin) {
+		return err
+	}
+	return nil
+}
+
+// callerInPath is the caller, in the chat that the path names.
+func callerInPath(r *http.Request) access.Caller {
+	caller := auth.Caller(r.Context())
+	caller.Chat = pathParameter(r, "chat")
+	return caller
 }

@@ -15,6 +15,9 @@ import (
 const (
 	// rightsInterval is how soon an open socket ends with its token.
 	rightsInterval = 500 * time.Millisecond
+	// keepAliveInterval is how often an idle stream shows that it lives, and has its rights checked.
+	keepAliveInterval  = 10 * time.Second
+	streamWriteTimeout = 10 * time.Second
 	// maxCloseReason is the protocol's limit.
 	maxCloseReason = 123
 )

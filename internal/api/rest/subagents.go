@@ -59,7 +59,6 @@ func (h agentHandlers) routes() []route {
 }
 
 func (h agentHandlers) watch(w http.ResponseWriter, r *http.Request, link files.Link) error {
-	w.Header().Set("Cache-Control", "no-store")
 	if !link.ShowsFiles() {
 		httpjson.Respond(w, agent.Overview{Runs: []agent.RunView{}})
 		return nil

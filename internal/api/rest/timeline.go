@@ -66,7 +66,7 @@ func (h timelineHandlers) routes() []route {
 
 func (h timelineHandlers) search(r *http.Request, _ []byte) (any, error) {
 	var search operator.SessionSearch
-	if err := decodeQuery(r, &search); err != nil {
+	if err := decodeAdminQuery(r, &search); err != nil {
 		return nil, err
 	}
 	return h.Daemon.Operator.FindSessions(auth.Caller(r.Context()), search)
@@ -78,7 +78,7 @@ func (h timelineHandlers) session(r *http.Request, _ []byte) (any, error) {
 
 func (h timelineHandlers) timeline(r *http.Request, _ []byte) (any, error) {
 	var query operator.TimelineQuery
-	if err := decodeQuery(r, &query); err != nil {
+	if err := decodeAdminQuery(r, &query); err != nil {
 		return nil, err
 	}
 	return h.Daemon.Operator.ReadTimeline(auth.Caller(r.Context()), chi.URLParam(r, "id"), query)
@@ -86,7 +86,7 @@ func (h timelineHandlers) timeline(r *http.Request, _ []byte) (any, error) {
 
 func (h timelineHandlers) replay(w http.ResponseWriter, r *http.Request) error {
 	var query replayQuery
-	if err := decodeQuery(r, &query); err != nil {
+	if err := decodeAdminQuery(r, &query); err != nil {
 		return err
 	}
 	caller := auth.Caller(r.Context())

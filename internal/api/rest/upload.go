@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"odin-computerd/internal/access"
-	"odin-computerd/internal/api/auth"
 	"odin-computerd/internal/api/httpjson"
+	"odin-computerd/internal/api/load"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/files"
 	"odin-computerd/internal/wire"
@@ -21,13 +21,6 @@ const drainTimeout = 5 * time.Second
 type uploadReply struct {
 	files.Uploaded
 	Path string `json:"path" doc:"In the sandbox"`
-}
-
-// callerInPath is the caller, in the chat that the path names.
-func callerInPath(r *http.Request) access.Caller {
-	caller := auth.Caller(r.Context())
-	caller.Chat = pathParameter(r, "chat")
-	return caller
 }
 
 func (h fileHandlers) upload(w http.ResponseWriter, r *http.Request) {
@@ -83,4 +76,15 @@ func (o Options) removeUpload(w http.ResponseWriter, r *http.Request, caller acc
 	}
 	httpjson.Respond(w, struct{}{})
 	return nil
+}
+
+// deadlineReader moves a connection's deadline on at each read.
+type deadlineReader struct {
+	io.Reader
+	setDeadline func(time.Time) error
+}
+
+func (d deadlineReader) Read(into []byte) (int, error) {
+	_ = d.setDeadline(time.Now().Add(load.StallTimeout)) // fails only on a writer that is no connection
+	return d.Reader.Read(into)
 }

@@ -32,9 +32,6 @@ func Local(programs launcher.Programs, computer config.Computer) *Provider {
 	return New(computer, func(sudoUser string) launcher.Launcher { return launcher.NewLocal(programs, sudoUser) })
 }
 
-// Environment implements provider.Provider.
-func (*Provider) Environment() string { return config.ExistingSession }
-
 // Capabilities implements provider.Provider.
 func (p *Provider) Capabilities() provider.Capabilities {
 	capabilities := provider.Capabilities{Shared: true, MaxHold: guardian.Lease, NeedsTask: p.computer.Consent == config.ConsentAsk}

@@ -63,6 +63,8 @@ func (p *Provider) Resume(request provider.Request, target store.Target) provide
 // Restored implements provider.Resumer. No worker outlives its link.
 func (*Provider) Restored() {}
 
+func (*connection) Apps() provider.Apps { return nil }
+
 func (c *connection) Link() provider.Link {
 	if c.provider.Capabilities().ReconnectGrace == 0 {
 		return nil

@@ -9,7 +9,6 @@ import (
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/provider"
-	"odin-computerd/internal/provider/sandbox"
 	"odin-computerd/internal/store"
 	"odin-computerd/internal/wire"
 )
@@ -77,6 +76,8 @@ func (d *desktop) connect(ctx context.Context) (joined wire.Joined, err error) {
 
 func (d *desktop) Worker() *provider.Worker { return d.worker.Load() }
 
+func (*desktop) Apps() provider.Apps { return nil }
+
 func (d *desktop) Link() provider.Link {
 	if d.provider.Capabilities().ReconnectGrace == 0 {
 		return nil
@@ -92,8 +93,8 @@ func (d *desktop) Locate(target *store.Target) {
 
 func (d *desktop) Start(ctx context.Context, _ func()) (wire.Started, error) {
 	p := d.provider
-	setup := sandbox.SetupOf(p.computer, d.machine.Name)
-	setup.MemoryMargin = sandbox.MemoryMargin(setup.MemoryBytes) // a cgroup would end the whole desktop, and tell nobody why
+	setup := provider.SandboxSetup(p.computer, d.machine.Name)
+	setup.MemoryMargin = provider.MemoryMargin(setup.MemoryBytes) // a cgroup would end the whole desktop, and tell nobody why
 	setup.Mirror = true
 	setup.Programs = p.apps.Programs()
 	started, err := provider.SetUp(ctx, d.Worker(), wire.Start, provider.StartTimeout, setup)
@@ -171,7 +172,7 @@ func (d *desktop) ProveRelease() provider.Evidence {
 	}
 	err := d.provider.machines.destroy(d.machine.Name)
 	if err == nil {
-		return sandbox.EvidenceOf(true)
+		return provider.SandboxEvidence(true)
 	}
 	reason := "nothing shows that the desktop has ended: " + err.Error()
 	return provider.Evidence{Release: wire.Release{Reason: reason},

@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"odin-computerd/internal/provider"
-	"odin-computerd/internal/provider/sandbox"
 	"odin-computerd/internal/wire"
 )
 
@@ -23,7 +22,7 @@ func (p *Provider) RunJob(ctx context.Context, job provider.Job) (output []byte,
 	defer p.machines.discard(name)
 	defer d.Worker().Close(0)
 
-	setup := sandbox.SetupOf(p.computer, name)
+	setup := provider.SandboxSetup(p.computer, name)
 	setup.Network = false
 	setup.Mirror = true
 	if _, err := provider.SetUp(ctx, d.Worker(), wire.Start, provider.StartTimeout, setup); err != nil {

@@ -13,7 +13,6 @@ import (
 	"odin-computerd/internal/link"
 	"odin-computerd/internal/private"
 	"odin-computerd/internal/provider"
-	"odin-computerd/internal/provider/sandbox"
 	"odin-computerd/internal/provider/sandbox/volume"
 	"odin-computerd/internal/store"
 )
@@ -48,12 +47,9 @@ func New(computer config.Computer, host Host, apps Apps, volumes *volume.Manager
 	return &Provider{computer: computer, host: host, apps: apps, volumes: volumes, machines: newMachines(host)}
 }
 
-// Environment implements provider.Provider.
-func (*Provider) Environment() string { return config.Isolated }
-
 // Capabilities implements provider.Provider.
 func (p *Provider) Capabilities() provider.Capabilities {
-	capabilities := sandbox.CapabilitiesOf(p.computer)
+	capabilities := provider.SandboxCapabilities(p.computer)
 	capabilities.Remote = true
 	if p.host.Describe().Reconnects {
 		capabilities.ReconnectGrace = p.computer.ReconnectGrace

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"sync"
 
-	"odin-computerd/internal/action"
 	"odin-computerd/internal/provider"
 	"odin-computerd/internal/provider/sandbox/volume"
 	"odin-computerd/internal/store"
@@ -26,7 +25,6 @@ func (d *desktop) Worker() *provider.Worker { return d.worker }
 
 func (*desktop) Link() provider.Link { return nil }
 
-// Apps returns those of the desktop's own image, or nil on the host's system.
 func (d *desktop) Apps() provider.Apps {
 	if d.image == nil {
 		return nil
@@ -78,29 +76,18 @@ func (d *desktop) Destroy(stopped *wire.Stopped) provider.Evidence {
 	}
 	d.folders.Detach()
 	d.image.release()
-	evidence := EvidenceOf(gone)
+	evidence := provider.SandboxEvidence(gone)
 	if !gone && stopped != nil {
 		evidence.Release = stopped.Release
 	}
 	return evidence
 }
 
-func (d *desktop) ProveRelease() provider.Evidence { return EvidenceOf(d.worker.Close(0)) }
+func (d *desktop) ProveRelease() provider.Evidence {
+	return provider.SandboxEvidence(d.worker.Close(0))
+}
 
 // ended is a sandbox that this run has no process of: it was never made, or died with an earlier daemon.
 type ended struct{}
 
-func (ended) ProveRelease() provider.Evidence { return EvidenceOf(true) }
-
-// EvidenceOf returns what follows from a sandbox's end, or from its going on.
-func EvidenceOf(gone bool) provider.Evidence {
-	release := wire.Release{Reason: "the sandbox could not be ended"}
-	if gone {
-		release = wire.Release{Proven: true, Basis: action.Measured, Reason: "the sandbox has ended, and its display server with it"}
-	}
-	return provider.Evidence{Release: release, Checks: []action.Check{
-		provider.ProcessesEnded(gone),
-		action.Finding(action.NoActiveGrabs, gone, "the display server has ended", "the display server is still running"),
-		action.Unmeasured(action.ApplicationsPreserved, "a disposable desktop's applications end with it"),
-	}}
-}
+func (ended) ProveRelease() provider.Evidence { return provider.SandboxEvidence(true) }

@@ -16,9 +16,6 @@ import (
 	"odin-computerd/internal/wire"
 )
 
-// minFileLimit, like two pictures of the screen, leaves room for the shared memory of a desktop's programs.
-const minFileLimit = 4 << 20
-
 // Provider implements provider.Provider and provider.Warmer.
 type Provider struct {
 	computer config.Computer
@@ -46,26 +43,9 @@ func NewLauncher(programs launcher.Programs, computer config.Computer) *launcher
 	return launcher.NewSandbox(programs, options)
 }
 
-// Environment implements provider.Provider.
-func (*Provider) Environment() string { return config.Isolated }
-
 // Capabilities implements provider.Provider.
-func (p *Provider) Capabilities() provider.Capabilities { return CapabilitiesOf(p.computer) }
-
-// CapabilitiesOf returns those of a sandbox, wherever it runs.
-func CapabilitiesOf(computer config.Computer) provider.Capabilities {
-	return provider.Capabilities{
-		Apps:           true,
-		Shell:          true,
-		Files:          true,
-		KeepsFiles:     computer.Workspace != config.WorkspaceDisposable,
-		Preview:        true,
-		TakeOver:       true,
-		Unattended:     true,
-		HoldAcrossActs: true,
-		MaxHold:        computer.MaxHold,
-		Network:        computer.NetworkAllow,
-	}
+func (p *Provider) Capabilities() provider.Capabilities {
+	return provider.SandboxCapabilities(p.computer)
 }
 
 // Limits implements provider.Provider.
@@ -142,40 +122,19 @@ func (p *Provider) launch(ctx context.Context, name string, folders *volume.Volu
 		folders.Detach()
 		return nil, err
 	}
-	setup := SetupOf(p.computer, name)
+	setup := provider.SandboxSetup(p.computer, name)
 	if p.launcher.Limits().MemoryBy == launcher.ByCgroup {
 		// The worker should come first, since the kernel kills only one process and tells nobody why.
-		setup.MemoryMargin = MemoryMargin(setup.MemoryBytes)
+		setup.MemoryMargin = provider.MemoryMargin(setup.MemoryBytes)
 	}
 	return &desktop{worker: worker, folders: folders, setup: setup, image: use}, nil
 }
-
-// MemoryMargin is how far below a limit that the kernel enforces the worker enforces its own.
-func MemoryMargin(limit int64) int64 { return limit / 16 }
 
 // Find implements provider.Provider.
 func (*Provider) Find(string, store.Target) provider.Remains { return ended{} }
 
 // Try starts a desktop that has no chat's folders, and ends it again.
 func Try(ctx context.Context, start launcher.Launcher, computer config.Computer) error {
-	_, err := provider.Ask(ctx, start, wire.Start, provider.StartTimeout, SetupOf(computer, "try"+provider.RandomName(12)))
+	_, err := provider.Ask(ctx, start, wire.Start, provider.StartTimeout, provider.SandboxSetup(computer, "try"+provider.RandomName(12)))
 	return err
-}
-
-// SetupOf returns what the worker of a sandbox is told.
-func SetupOf(computer config.Computer, name string) wire.Setup {
-	twoPictures := 8 * int64(computer.Screen.Width) * int64(computer.Screen.Height)
-	return wire.Setup{
-		Session:        name,
-		Isolated:       true,
-		Screen:         computer.Screen,
-		Network:        len(computer.NetworkAllow) > 0,
-		Upstreams:      computer.UsesUpstreams(),
-		MaxFileBytes:   max(computer.WorkspaceSize, minFileLimit, twoPictures),
-		MemoryBytes:    computer.MemoryLimit,
-		Tasks:          computer.TaskLimit,
-		MaxHold:        computer.MaxHold,
-		MaxImageEdge:   computer.MaxImageEdge,
-		MaxImagePixels: computer.MaxImagePixels,
-	}
 }

@@ -88,10 +88,7 @@ func (t *Tools) begin(ctx context.Context, call *tool.Call, wanted order) (begun
 }
 
 func (t *Tools) replay(call *tool.Call, wanted order, earlier *store.Earlier) (begun, error) {
-	if !earlier.SameSteps || len(earlier.Receipt.Steps) != 1 {
-		return begun{}, store.NameTaken().WithRemedy("Use an action_id that this chat has not used, or none.")
-	}
-	if err := call.Use(t.Sessions.ByID(earlier.SessionID)); err != nil {
+	if err := call.UseEarlier(t.Sessions, earlier); err != nil {
 		return begun{}, err
 	}
 	runID := earlier.Receipt.Steps[0].ActionID
@@ -201,7 +198,7 @@ func replyOfReceipt(receipt action.Receipt) Reply {
 	reply := Reply{
 		RunID:  receipt.Steps[0].ActionID,
 		Status: cmp.Or(statuses[receipt.Status], wire.SubAgentUnknown),
-		Output: "[not done again: this action_id was used before, and its output was not kept]",
+		Output: tool.OutputNotKept,
 		Error:  receipt.Error,
 	}
 	if receipt.Error != nil && receipt.Error.Code == fault.SubAgentFailed {

@@ -175,16 +175,13 @@ func (t *Tools) outcomeOf(call *tool.Call, j job, reply Reply) once.Outcome {
 }
 
 func (t *Tools) replay(call *tool.Call, j job, earlier *store.Earlier) (reply Reply, err error) {
-	if !earlier.SameSteps || len(earlier.Receipt.Steps) != 1 {
-		return reply, store.NameTaken().WithRemedy("Use an action_id that this chat has not used, or none.")
-	}
-	if err := call.Use(t.Sessions.ByID(earlier.SessionID)); err != nil {
+	if err := call.UseEarlier(t.Sessions, earlier); err != nil {
 		return reply, err
 	}
 	reply, kept := t.replies.find(call.Session, j.actionID)
 	if !kept {
 		reply = Reply{
-			Output:   "[not done again: this action_id was used before, and its output was not kept]",
+			Output:   tool.OutputNotKept,
 			Status:   earlier.Receipt.Status,
 			ExitCode: earlier.Receipt.Steps[0].ExitCode,
 			Error:    earlier.Receipt.Error,

@@ -82,21 +82,9 @@ func newSender(connection *os.File) (*Sender, error) {
 		}
 		return nil, fault.New(fault.DesktopUnavailable, "the connection for input cannot be used: %v", err)
 	}
-	s := &Sender{socket: socket, server: peerOf(socket), held: map[desktop.Input]*device{}}
+	s := &Sender{socket: socket, server: proc.PeerOf(socket), held: map[desktop.Input]*device{}}
 	s.progress.L = &s.mu
 	return s, nil
-}
-
-// peerOf names the process that made the socket, or nobody if it cannot be seen from here.
-func peerOf(socket *net.UnixConn) (server proc.Identity) {
-	if raw, err := socket.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			if peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
-				server, _ = proc.Identify(int(peer.Pid))
-			}
-		})
-	}
-	return server
 }
 
 // Server names the compositor's process.

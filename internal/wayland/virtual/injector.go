@@ -5,7 +5,6 @@ package virtual
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -239,7 +238,10 @@ func (i *Injector) queue(event desktop.Event) error {
 		return i.keyboard.queue(now, event.Input.Code, event.Down)
 	case isButton:
 		i.pointer.Button(now, button, stateOf(event.Down))
-		i.pressed[button] = event.Down
+		i.pressed[button] = true
+		if !event.Down {
+			delete(i.pressed, button)
+		}
 	case !isWheel:
 		return fmt.Errorf("there is no button %d", event.Input.Code)
 	case !event.Down:
@@ -254,7 +256,7 @@ func (i *Injector) queue(event desktop.Event) error {
 
 func (i *Injector) queueMotion(now uint32, to geom.Point) {
 	// With a button down, the detour would become part of the stroke.
-	if i.quirks.IgnoresStillPointer && !slices.Contains(slices.Collect(maps.Values(i.pressed)), true) {
+	if i.quirks.IgnoresStillPointer && len(i.pressed) == 0 {
 		i.pointer.MotionAbsolute(now, uint32(to.X), uint32(to.Y), extent, extent)
 		i.pointer.Motion(now, towardsMiddle(to.X), towardsMiddle(to.Y))
 	}

@@ -10,7 +10,6 @@ import (
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
-	"odin-computerd/internal/guardian"
 	"odin-computerd/internal/proc"
 	"odin-computerd/internal/worker/target"
 )
@@ -194,11 +193,7 @@ func confirmPath(b *batch, dialog *desktop.FileDialog, path string) error {
 // pressReturn does not wait out the dialog's timers, since what follows can be seen.
 func pressReturn(b *batch) error {
 	b.keyboard.typedAt = time.Time{}
-	in, err := b.chord("Return")
-	if err != nil {
-		return err
-	}
-	return b.sendInputs(guardian.Tap, in, nil, 1)
+	return sendChord(b, "Return")
 }
 
 // showPathField may press ctrl+l twice, since that hides a field which has the keyboard.
@@ -286,7 +281,7 @@ func awaitFileDialogEnd(b *batch, dialog desktop.Window) error {
 	ended := false
 	_, err := poll(b, closeTimeout, func() (bool, error) {
 		now, err := b.desktop.Scene()
-		ended = !target.Contains(now.Stack, dialog) || slices.ContainsFunc(target.Appeared(b.start, now), desktop.Window.Managed)
+		ended = !target.Contains(now.Stack, dialog) || target.WindowOpened(b.start, now)
 		ended = ended || readInnerFocus(b).Dialog.ID != b.inner.start.Dialog.ID
 		if proc.TreeRuns(dialog.PID) || b.desktop.Opening() {
 			workedAt = time.Now()

@@ -7,7 +7,6 @@ import (
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
-	"odin-computerd/internal/guardian"
 )
 
 // This file completes, by keys alone, a GTK file dialog that does not describe itself, as Chromium's own does not.
@@ -68,9 +67,5 @@ func typePath(b *batch, dialog *desktop.FileDialog, path string) error {
 			return err
 		}
 	}
-	in, err := b.chord(confirm)
-	if err != nil {
-		return err
-	}
-	return b.sendInputs(guardian.Tap, in, nil, 1)
+	return sendChord(b, confirm)
 }

@@ -2,12 +2,9 @@ package act
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
@@ -80,10 +77,10 @@ func locate(b *batch, node desktop.Node) (geom.Point, error) {
 	}
 	b.observer.Forget()
 	b.unsettle()
-	if err := b.catchUp(!desktop.InStep(node)); err != nil {
+	if err := b.catchUp(!desktop.IsPageNode(node)); err != nil {
 		return at, err
 	}
-	if desktop.InStep(node) {
+	if desktop.IsPageNode(node) {
 		if at, err = node.Locate(b.ctx, focused, windowCover(b)); err == nil {
 			return at, nil
 		}
@@ -130,47 +127,4 @@ func clickNode(b *batch, node desktop.Node) error {
 		return err
 	}
 	return tapAt(b, plainClick, at, 1)
-}
-
-func insertText(b *batch, step action.Step, result *action.StepResult) error {
-	window, _ := b.start.Focused()
-	field, err := b.desktop.Accessibility.FocusedField(b.ctx, window)
-	if err != nil {
-		return err
-	}
-	exact := false
-	err = edit(b, func() (err error) {
-		exact, err = field.Insert(b.ctx, strings.ReplaceAll(*step.Text, "\r\n", "\n"))
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	result.Status = verdict(exact)
-	result.CharactersSent = new(utf8.RuneCountInString(*step.Text))
-	return nil
-}
-
-// edit makes a change through accessibility, and keeps the account of what was sent.
-func edit(b *batch, change func() error) error {
-	if err := b.checkGuard(); err != nil {
-		return err
-	}
-	err := change()
-	if errors.Is(err, desktop.ErrEditUncertain) {
-		b.inDoubt = true
-		return fault.New(fault.AppUnresponsive, "%v", desktop.ErrEditUncertain)
-	}
-	if err == nil {
-		b.noteSent()
-		b.noteTyping()
-	}
-	return err
-}
-
-func verdict(exact bool) action.Status {
-	if exact {
-		return action.Verified
-	}
-	return action.NotSatisfied
 }

@@ -71,7 +71,7 @@ func expectationHolds(b *batch, expect *action.Expect) bool {
 		if expect.Window != "" {
 			window, _ = b.view.Window(expect.Window) // checked before the first step
 		}
-		return !target.Contains(slices.Concat(now.Stack, now.Hidden), window)
+		return !exists(now, window)
 	case action.PointerAt:
 		return b.view.Mapping.ToPicture(now.Pointer) == geom.Point{X: *expect.X, Y: *expect.Y}
 	case action.FieldTextEquals:

@@ -3,14 +3,12 @@ package act
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
-	"odin-computerd/internal/guardian"
 )
 
 const (
@@ -151,7 +149,7 @@ func giveKeyboard(b *batch, node desktop.Node) error {
 			return err
 		}
 	}
-	if err := b.catchUp(!desktop.InStep(node) || !focused); err != nil {
+	if err := b.catchUp(!desktop.IsPageNode(node) || !focused); err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(readBackTimeout); !node.HasKeyboard(b.ctx); {
@@ -163,18 +161,6 @@ func giveKeyboard(b *batch, node desktop.Node) error {
 		}
 	}
 	return nil
-}
-
-// tapChord sends a shortcut inside a step, and waits until it has been read.
-func tapChord(b *batch, names string) error {
-	in, err := b.chord(names)
-	if err == nil {
-		err = b.sendInputs(guardian.Tap, in, nil, 1)
-	}
-	if err != nil {
-		return err
-	}
-	return b.drain()
 }
 
 func planText(b *batch, control desktop.Control, text string) (setting, error) {
@@ -209,7 +195,7 @@ func checkTypedOver(b *batch, control desktop.Control, text string) error {
 		refusal.Indexes = unfit
 		return refusal
 	}
-	if slices.ContainsFunc(b.sender.Held(), func(input desktop.Input) bool { return !input.Button }) {
+	if hasKey(b.sender.Held()) {
 		return heldKeyError()
 	}
 	if _, err := b.chord(selectAll.String()); err != nil {

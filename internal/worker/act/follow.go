@@ -86,7 +86,7 @@ func leaveClosedDialog(b *batch) error {
 		return focused, err
 	})
 	switch {
-	case !refocused || slices.ContainsFunc(target.Appeared(b.start, now), desktop.Window.Managed):
+	case !refocused || target.WindowOpened(b.start, now):
 		return err
 	case ownWindow && !target.Contains(now.Stack, dialog):
 		return returnFrom(b, dialog, now)
@@ -104,7 +104,7 @@ func returnFrom(b *batch, dialog desktop.Window, now desktop.Scene) error {
 		return nil
 	}
 	b.settle() // for the window that has got the keyboard back
-	if now, err := b.desktop.Scene(); err != nil || slices.ContainsFunc(target.Appeared(b.start, now), desktop.Window.Managed) {
+	if now, err := b.desktop.Scene(); err != nil || target.WindowOpened(b.start, now) {
 		return err
 	}
 	if err := adoptFocus(b); err != nil {

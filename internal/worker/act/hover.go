@@ -68,7 +68,7 @@ func checkHovered(b *batch, node desktop.Node, at geom.Point) error {
 // locateUncovered is locate, but has a page see the pointer at that point if it can tell.
 func locateUncovered(b *batch, node desktop.Node) (geom.Point, error) {
 	at, err := locate(b, node)
-	if err != nil || !desktop.InStep(node) {
+	if err != nil || !desktop.IsPageNode(node) {
 		return at, err
 	}
 	if err := b.move(at, b.guard()); err != nil {

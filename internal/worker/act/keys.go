@@ -111,3 +111,19 @@ func sleepHolding(b *batch, duration time.Duration) error {
 	}
 	return b.sleep(time.Until(end))
 }
+
+func sendChord(b *batch, names string) error {
+	in, err := b.chord(names)
+	if err != nil {
+		return err
+	}
+	return b.sendInputs(guardian.Tap, in, nil, 1)
+}
+
+// tapChord sends a shortcut inside a step, and waits until it has been read.
+func tapChord(b *batch, names string) error {
+	if err := sendChord(b, names); err != nil {
+		return err
+	}
+	return b.drain()
+}

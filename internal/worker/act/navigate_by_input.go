@@ -24,7 +24,7 @@ func navigateByInput(b *batch, step action.Step) error {
 	case before == nil || before.AddressBar == nil:
 		return fault.New(fault.Unsupported, "the focused window is not a browser that shows accessibility its address bar").
 			WithRemedy("Launch or focus a browser. If this is one, click its address bar and type.")
-	case slices.ContainsFunc(b.sender.Held(), func(input desktop.Input) bool { return !input.Button }):
+	case hasKey(b.sender.Held()):
 		return heldKeyError()
 	}
 	var err error

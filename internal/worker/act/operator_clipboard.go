@@ -160,7 +160,7 @@ func (e *Executor) pasteOwn(ctx context.Context, text string) (pasted wire.Paste
 	if err != nil {
 		return pasted, err
 	}
-	if slices.ContainsFunc(b.sender.Held(), func(input desktop.Input) bool { return !input.Button }) {
+	if hasKey(b.sender.Held()) {
 		return pasted, heldKeyError()
 	}
 	terminal := inTerminal(b)

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"odin-computerd/internal/action"
-	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/guardian"
 	"odin-computerd/internal/worker/target"
@@ -95,7 +94,7 @@ func paste(b *batch, text string, result *action.StepResult) error {
 	// An application that is still at work, or asks how to paste, may fetch the text again.
 	b.settle()
 	now, err := b.desktop.Scene()
-	asks := slices.ContainsFunc(target.Appeared(b.start, now), desktop.Window.Managed)
+	asks := target.WindowOpened(b.start, now)
 	if err == nil && b.settled && !asks && readInnerFocus(b).Dialog.ID == b.inner.start.Dialog.ID {
 		restore()
 	}

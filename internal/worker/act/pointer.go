@@ -133,7 +133,7 @@ func focus(b *batch, step action.Step) error {
 	if err != nil {
 		return err
 	}
-	if !target.Contains(slices.Concat(b.scene.Stack, b.scene.Hidden), window) {
+	if !exists(b.scene, window) {
 		return fault.New(fault.TargetChanged, "that window has closed")
 	}
 	if err := b.policy.Admit(window); err != nil {

@@ -33,7 +33,7 @@ func conclude(b *batch, failure error) wire.ActReply {
 			b.settle()
 		}
 		receipt.Expect = awaitExpected(b)
-		receipt.Status = endWait(*receipt)
+		receipt.Status = statusOf(*receipt)
 	}
 	return reply
 }
@@ -48,8 +48,8 @@ func releaseAll(b *batch, reply *wire.ActReply) {
 	}
 }
 
-// endWait weighs the read-backs and the expectation of an act that was sent whole.
-func endWait(receipt action.Receipt) action.Status {
+// statusOf weighs the read-backs and the expectation of an act that was sent whole.
+func statusOf(receipt action.Receipt) action.Status {
 	expect := receipt.Expect
 	switch {
 	case hasStep(receipt.Steps, action.NotSatisfied) || expect != nil && !expect.Satisfied:

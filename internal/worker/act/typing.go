@@ -158,7 +158,7 @@ func replaceRegion(b *batch, step action.Step, result *action.StepResult) error 
 	if err := leftClick(b, step.Region.Center()); err != nil {
 		return err
 	}
-	chords := []string{"ctrl+a"}
+	chords := []string{selectAll.String()}
 	if *step.Text == "" {
 		chords = append(chords, "BackSpace")
 	}
@@ -166,11 +166,7 @@ func replaceRegion(b *batch, step action.Step, result *action.StepResult) error 
 		if err := b.catchUp(true); err != nil {
 			return err
 		}
-		in, err := b.chord(names)
-		if err == nil {
-			err = b.sendInputs(guardian.Tap, in, nil, 1)
-		}
-		if err != nil {
+		if err := sendChord(b, names); err != nil {
 			return err
 		}
 	}

@@ -122,7 +122,7 @@ func checkStep(b *batch, step action.Step, held []desktop.Input) ([]desktop.Inpu
 		return nil, fault.New(fault.InvalidArgument, "hold_ms is past this desktop's limit of %d", longest.Milliseconds())
 	}
 	if step.Op == action.ReplaceRegion || step.Op == action.ChooseFile || step.Op == action.Type && step.Via != action.ViaAccessibility {
-		if slices.ContainsFunc(held, func(input desktop.Input) bool { return !input.Button }) {
+		if hasKey(held) {
 			return nil, heldKeyError()
 		}
 		if err := checkEntered(b, step); err != nil {
@@ -149,6 +149,10 @@ func checkEntered(b *batch, step action.Step) error {
 		return checkPaste(b, *step.Text)
 	}
 	return checkText(b, *step.Text)
+}
+
+func hasKey(inputs []desktop.Input) bool {
+	return slices.ContainsFunc(inputs, func(input desktop.Input) bool { return !input.Button })
 }
 
 func heldKeyError() error {

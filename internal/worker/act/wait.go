@@ -2,10 +2,8 @@ package act
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/proc"
 	"odin-computerd/internal/worker/target"
@@ -64,7 +62,7 @@ func (b *batch) refreshScene() (err error) {
 	if b.scene, err = b.desktop.Scene(); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(target.Appeared(b.start, b.scene), desktop.Window.Managed) {
+	if target.WindowOpened(b.start, b.scene) {
 		return fault.New(fault.TargetChanged, "a new window has opened")
 	}
 	if change := target.Change(b.start, b.scene); change != "" {

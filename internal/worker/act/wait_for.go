@@ -64,7 +64,7 @@ func lookFor(b *batch, step action.Step) (finding, error) {
 		return finding{doubt: cmp.Or(reason, "The focused window shows no web page.")}, nil
 	case step.URL != "":
 		// Accessibility keeps the address that the document came with, though the page may have changed it.
-		if focused, _ := b.start.Focused(); !desktop.InStep(page.Node) {
+		if focused, _ := b.start.Focused(); !desktop.IsPageNode(page.Node) {
 			if now := b.desktop.Page(b.ctx, focused); now != nil && now.URL != "" {
 				page.URL = now.URL
 			}
@@ -142,7 +142,7 @@ func focusedTitles(b *batch) (titles []string, found bool, err error) {
 
 // leaveTitle goes on in the window that is left when an awaited one has gone. A new window is not expected, and ends the batch later.
 func leaveTitle(b *batch) error {
-	if slices.ContainsFunc(target.Appeared(b.start, b.scene), desktop.Window.Managed) {
+	if target.WindowOpened(b.start, b.scene) {
 		return nil
 	}
 	left, _ := b.start.Focused()

@@ -68,7 +68,7 @@ func isArranged(b *batch, window desktop.Window, state desktop.WindowState) (boo
 		return false, err
 	case state != desktop.Closed:
 		return b.desktop.Arranger.IsIn(window, state) && target.Contains(now.Stack, window) == (state != desktop.Minimized), nil
-	case !exists(now, window) || slices.ContainsFunc(target.Appeared(b.start, now), desktop.Window.Managed):
+	case !exists(now, window) || target.WindowOpened(b.start, now):
 		return true, nil
 	}
 	inside := b.desktop.Accessibility.InnerFocus(b.ctx, window).Dialog.ID

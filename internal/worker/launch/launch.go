@@ -119,10 +119,10 @@ func isFramed(window desktop.Window) bool {
 // document counts once it has changed. When it is late, so does one of the application's that has not.
 func reusedWindow(plan Plan, before, now desktop.Scene, late bool) (desktop.Window, bool) {
 	wasFocused, _ := before.Focused()
-	for _, window := range slices.Concat(now.Stack, now.Hidden) {
+	for _, window := range now.Windows() {
 		unchanged := func(old desktop.Window) bool { return target.SameWindow(old, window) && old.Title == window.Title }
 		raised := window.Surface == now.Focus && !target.SameWindow(window, wasFocused)
-		changed := raised || !slices.ContainsFunc(slices.Concat(before.Stack, before.Hidden), unchanged)
+		changed := raised || !slices.ContainsFunc(before.Windows(), unchanged)
 		owned, named := plan.owns(window), plan.isNamedBy(window)
 		if isFramed(window) && (changed && named || late && (raised || owned && (changed || named || plan.document == nil))) {
 			return window, true

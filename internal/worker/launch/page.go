@@ -12,8 +12,6 @@ import (
 
 const (
 	pageInterval = 20 * time.Millisecond
-	// loadGrace is how long a page whose text is there may go on loading pictures and the like.
-	loadGrace = 2 * time.Second
 )
 
 // awaitPage reports whether a browser's window has loaded its page, or asks something about it.
@@ -29,7 +27,7 @@ func (l *Launcher) awaitPage(ctx context.Context, plan Plan, window desktop.Wind
 		switch progress := l.progressOf(ctx, now.Stack[i]); {
 		case !progress.Parsed || progress.Blank && plan.document.url != "about:blank":
 			parsedAt = time.Time{}
-		case progress.Loaded || !parsedAt.IsZero() && time.Since(parsedAt) > loadGrace:
+		case progress.Loaded || !parsedAt.IsZero() && time.Since(parsedAt) > desktop.LoadGrace:
 			return true
 		case parsedAt.IsZero():
 			parsedAt = time.Now()

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"odin-computerd/internal/proc"
+	"odin-computerd/internal/wire"
 )
 
 // folders follows the files that are kept in memory. Nothing records who wrote
@@ -22,8 +23,9 @@ type folders struct {
 func memoryFolders() []string {
 	paths := []string{"/tmp", "/dev/shm", "/run", os.Getenv("HOME")}
 	var workspace, exports unix.Stat_t
-	if unix.Stat("/workspace", &workspace) == nil && unix.Stat("/workspace/exports", &exports) == nil && workspace.Dev != exports.Dev {
-		paths = append(paths, "/workspace")
+	found := unix.Stat(wire.WorkspaceFolder, &workspace) == nil && unix.Stat(wire.ExportFolder, &exports) == nil
+	if found && workspace.Dev != exports.Dev {
+		paths = append(paths, wire.WorkspaceFolder)
 	}
 	return paths
 }

@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	killTimeout  = 2 * time.Second
-	killInterval = 2 * time.Millisecond
+	killTimeout = 2 * time.Second
 	// applicationOOMScore is below a command's and above the desktop's.
 	applicationOOMScore = "500"
 )
@@ -32,7 +31,7 @@ type processTable struct {
 	seen  map[proc.Identity]bool
 }
 
-// take returns parents before their children.
+// list returns parents before their children.
 func (c *processTable) list() (processes []process) {
 	worker := os.Getpid()
 	seen := map[proc.Identity]bool{}
@@ -62,19 +61,14 @@ func (c *processTable) list() (processes []process) {
 	return processes
 }
 
-// kill returns when the family is gone twice running, since a member may fork after it was listed.
-// Parents go first, so that no script takes its next step.
+// kill returns when the family is gone. Parents go first, so that no script takes its next step.
 func (c *processTable) kill(f family) {
-	cleanPasses := 0
-	for deadline := time.Now().Add(killTimeout); cleanPasses < 2 && time.Now().Before(deadline); time.Sleep(killInterval) {
-		cleanPasses++
-		for _, p := range c.list() {
-			if p.family == f {
-				_ = unix.Kill(int(p.PID), unix.SIGKILL) // fails only if it has ended
-				cleanPasses = 0
-			}
+	proc.Sweep(killTimeout, c.list, func(p process) bool {
+		if p.family == f {
+			_ = unix.Kill(int(p.PID), unix.SIGKILL) // fails only if it has ended
 		}
-	}
+		return p.family != f
+	})
 }
 
 // activity changes when anything but the worker has run, started or ended. It is all that an idle desktop pays for.

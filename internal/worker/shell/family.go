@@ -15,8 +15,7 @@ import (
 
 const (
 	// sweepTimeout is within what the daemon allows for a halt.
-	sweepTimeout  = 3 * time.Second
-	sweepInterval = 2 * time.Millisecond
+	sweepTimeout = 3 * time.Second
 )
 
 // mark tells which command a process comes from. It is the hard limit on file locks,
@@ -72,19 +71,8 @@ func send(m member, signal unix.Signal) {
 	_ = unix.Kill(int(m.PID), signal) // fails only if it has ended
 }
 
-// sweep visits the family until visit is done with all of it twice running, since
-// a member may fork after it was listed. It reports whether that came about in time.
 func sweep(chosen func(mark) bool, visit func(member) (done bool)) bool {
-	cleanPasses := 0
-	for deadline := time.Now().Add(sweepTimeout); cleanPasses < 2 && time.Now().Before(deadline); time.Sleep(sweepInterval) {
-		cleanPasses++
-		for _, m := range family(chosen) {
-			if !visit(m) {
-				cleanPasses = 0
-			}
-		}
-	}
-	return cleanPasses == 2
+	return proc.Sweep(sweepTimeout, func() []member { return family(chosen) }, visit)
 }
 
 func kill(chosen func(mark) bool) {

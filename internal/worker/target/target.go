@@ -40,6 +40,11 @@ func Appeared(then, now desktop.Scene) []desktop.Window {
 	return slices.DeleteFunc(slices.Clone(now.Stack), func(window desktop.Window) bool { return Contains(then.Stack, window) })
 }
 
+// WindowOpened reports whether one of those is a window of its own, and no menu or tooltip.
+func WindowOpened(then, now desktop.Scene) bool {
+	return slices.ContainsFunc(Appeared(then, now), desktop.Window.Managed)
+}
+
 // IsPopup reports whether the window is a menu or a drop-down list.
 func IsPopup(window desktop.Window) bool { return window.Kind == desktop.Popup }
 
