@@ -29,7 +29,7 @@ type History struct {
 
 // History lists a session's actions and exports.
 func (o *Service) History(caller access.Caller, id string, page Page) (History, error) {
-	s, err := o.told(caller, "actions", id)
+	s, err := o.readableSession(caller, "actions", id)
 	if err != nil {
 		return History{}, err
 	}

@@ -20,20 +20,20 @@ const (
 	replayPage = 500
 )
 
-// TimelineQuery asks for part of a session's story.
+// TimelineQuery asks for part of a session's timeline.
 type TimelineQuery struct {
 	Before string `json:"before,omitempty" maxLength:"20" doc:"Only entries with a lower id"`
 	Since  string `json:"since,omitempty" maxLength:"20" doc:"An earlier reply's revision: only what has changed, and calls that still run"`
 	Limit  int    `json:"limit,omitempty" minimum:"1" maximum:"500" doc:"Default 50"`
 }
 
-// Timeline is part of a session's story, and its exports.
+// Timeline is part of a session's timeline, and its exports.
 type Timeline struct {
 	timeline.Page
 	Exports []files.Export `json:"exports"`
 }
 
-// Replay is a whole story, fit to leave the daemon: it has no link, since a link is a key.
+// Replay is a whole timeline, fit to leave the daemon: it has no link, since a link is a key.
 type Replay struct {
 	Format  int              `json:"format"`
 	Version string           `json:"version"`
@@ -58,8 +58,8 @@ type ReplayedSession struct {
 	EndReason   string       `json:"end_reason,omitempty"`
 }
 
-// told finds a session whose story the caller may read.
-func (o *Service) told(caller access.Caller, command, id string) (*session.Session, error) {
+// readableSession finds a session whose timeline the caller may read.
+func (o *Service) readableSession(caller access.Caller, command, id string) (*session.Session, error) {
 	if err := o.Authorise(caller, command, access.GrantsNothing); err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func cursor(name, text string) (int64, error) {
 
 // ReadTimeline lists a session's calls and events, newest first.
 func (o *Service) ReadTimeline(caller access.Caller, id string, query TimelineQuery) (Timeline, error) {
-	s, err := o.told(caller, "timeline", id)
+	s, err := o.readableSession(caller, "timeline", id)
 	before, beforeErr := cursor("before", query.Before)
 	since, sinceErr := cursor("since", query.Since)
 	if err := cmp.Or(err, beforeErr, sinceErr); err != nil {
@@ -91,9 +91,9 @@ func (o *Service) ReadTimeline(caller access.Caller, id string, query TimelineQu
 	return Timeline{Page: page, Exports: append([]files.Export{}, o.Files.Exports(s.ID)...)}, err
 }
 
-// Replay returns a session's whole story so far.
+// Replay returns a session's whole timeline so far.
 func (o *Service) Replay(caller access.Caller, id string) (Replay, error) {
-	s, err := o.told(caller, "replay", id)
+	s, err := o.readableSession(caller, "replay", id)
 	if err != nil {
 		return Replay{}, err
 	}

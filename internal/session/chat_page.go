@@ -82,11 +82,11 @@ func (r *Registry) Preview(link files.Link) (*Viewer, error) {
 	}
 	st := s.lock()
 	defer s.mu.Unlock()
-	v := &Viewer{s: s, role: onlooker, actor: link.Owner, openedIn: st.Generation}
+	v := &Viewer{s: s, role: roleReadOnly, actor: link.Owner, openedIn: st.Generation}
 	v.request = wire.LiveFrameRequest{ViewerID: provider.RandomName(8)}
 	err := s.check((*state).checkActive)
 	if link.Controls() {
-		v.role = chatsPerson
+		v.role = roleUser
 		err = v.checkAllowed(st)
 	}
 	if err != nil {

@@ -114,9 +114,9 @@ func AwaitHandBack(ctx context.Context, s *Session, wait time.Duration) (isNews 
 // Answer hands the desktop back, whether this view has taken over, another one has, or none. A repeat does nothing.
 func (v *Viewer) Answer(answer Answer) error {
 	switch v.role {
-	case onlooker:
+	case roleReadOnly:
 		return onlyShows()
-	case anOperator:
+	case roleOperator:
 		v.HandBack()
 		return nil
 	}

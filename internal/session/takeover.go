@@ -8,7 +8,7 @@ import (
 
 func takenOver(by *Viewer) error {
 	who := "an operator"
-	if by.role == chatsPerson {
+	if by.role == roleUser {
 		who = "the chat's person"
 	}
 	return fault.New(fault.SessionBusy, "%s has taken this desktop over", who).
@@ -22,7 +22,7 @@ func onlyShows() error {
 
 // event names what the view has done, for the audit trail.
 func (v *Viewer) event(name string) string {
-	if v.role == chatsPerson {
+	if v.role == roleUser {
 		return "person." + name
 	}
 	return "operator." + name
@@ -38,7 +38,7 @@ func (v *Viewer) InControl() bool {
 // TakeOver pauses the agent, which gets no picture until it is handed back.
 // The chat's person gives way to an operator, and to a later view of their own.
 func (v *Viewer) TakeOver() error {
-	if v.role == onlooker {
+	if v.role == roleReadOnly {
 		return onlyShows()
 	}
 	s := v.s
@@ -64,11 +64,11 @@ func (v *Viewer) takeControl() error {
 	case !v.s.Capabilities.TakeOver:
 		return fault.New(fault.Unsupported, "a person's own desktop is not taken over from here").
 			WithRemedy("Pause the session, and use that desktop's own keyboard.")
-	case st.controller != nil && st.controller.role == anOperator:
+	case st.controller != nil && st.controller.role == roleOperator:
 		return takenOver(st.controller)
 	}
 	v.halted = false
-	if v.role == chatsPerson {
+	if v.role == roleUser {
 		st.notePersonsTakeOver()
 	} else {
 		v.liftsHold = st.Hold == "" && (st.State == action.Active || st.HandOver.Open())
@@ -100,7 +100,7 @@ func (v *Viewer) endControl() (generation int, hadControl bool) {
 // person has yet to hand back. It answers a hand-over that is waiting.
 // Every observation that it has is stale, and a stop that it made meanwhile takes effect.
 func (v *Viewer) HandBack() {
-	if v.role != anOperator {
+	if v.role != roleOperator {
 		return
 	}
 	generation, hadControl := v.endControl()

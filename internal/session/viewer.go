@@ -20,9 +20,9 @@ const (
 type role int
 
 const (
-	anOperator  role = iota
-	chatsPerson      // who has a control link
-	onlooker         // who has the read-only link, and may be the agent
+	roleOperator role = iota
+	roleUser          // who has a control link
+	roleReadOnly      // who has the read-only link, and may be the agent
 	roles
 )
 
@@ -60,10 +60,10 @@ func (o Operator) Watch(source string) (*Viewer, error) {
 	if err := o.s.check((*state).checkRunning); err != nil {
 		return nil, err
 	}
-	if open := st.viewers[anOperator]; open >= maxViewers {
+	if open := st.viewers[roleOperator]; open >= maxViewers {
 		return nil, fault.New(fault.SessionLimit, "%d live views of this session are open", open).WithRemedy("Close one of them.")
 	}
-	st.viewers[anOperator]++
+	st.viewers[roleOperator]++
 	return &Viewer{s: o.s, actor: o.actor, request: wire.LiveFrameRequest{ViewerID: provider.RandomName(8), SourceID: source}}, nil
 }
 
@@ -81,10 +81,10 @@ func (v *Viewer) checkAllowed(st *state) error {
 // checkShown also finds a pause that has come and gone since the view opened. The caller holds Session.mu.
 func (v *Viewer) checkShown(st *state) error {
 	switch {
-	case v.role == onlooker && st.Generation != v.openedIn:
+	case v.role == roleReadOnly && st.Generation != v.openedIn:
 		return fault.New(fault.SessionPaused, "the desktop is not shown while it is paused").
 			WithRemedy("It returns when the session goes on.")
-	case v.role == chatsPerson && (st.Hold != "" || st.heldIn > v.openedIn):
+	case v.role == roleUser && (st.Hold != "" || st.heldIn > v.openedIn):
 		return fault.New(fault.OperatorPaused, "an operator has paused this desktop, or taken it over").
 			WithRemedy("It returns when they let it go on.")
 	}

@@ -39,28 +39,28 @@ func (r *Recorder) Begin(actor, tool string) *Call {
 	return &Call{recorder: r, entry: Entry{ID: r.ids.next(now), At: inMillis(now), Actor: actor, Tool: tool, Status: Running}}
 }
 
-// Asked takes the call's arguments, once they are known to be valid.
-func (c *Call) Asked(request any) { c.request = request }
+// SetRequest takes the call's arguments, once they are known to be valid.
+func (c *Call) SetRequest(request any) { c.request = request }
 
-// Aimed takes the elements that an act's steps have found.
-func (c *Call) Aimed(targets []action.Target) { c.targets = targets }
+// SetTargets takes the elements that an act's steps have found.
+func (c *Call) SetTargets(targets []action.Target) { c.targets = targets }
 
-// In names the call's session. The first one holds.
-func (c *Call) In(sessionID string, recordsText bool) {
+// SetSession names the call's session. The first one holds.
+func (c *Call) SetSession(sessionID string, recordsText bool) {
 	if c.sessionID == "" {
 		c.sessionID, c.recordsText = sessionID, recordsText
 	}
 }
 
-// Show lists the call as running.
-func (c *Call) Show() {
+// MarkRunning lists the call as running.
+func (c *Call) MarkRunning() {
 	if !c.shown && !c.ended && c.sessionID != "" {
 		c.shown = true
 		c.recorder.publish(c.sessionID, c.describe(), false)
 	}
 }
 
-// End records the outcome. The reply counts if it is a Teller, and the refusal may be nil. A second End does nothing.
+// End records the outcome. The reply counts if it is an Annotator, and the refusal may be nil. A second End does nothing.
 func (c *Call) End(reply any, refusal *fault.Error) {
 	if c.ended || c.sessionID == "" {
 		return
@@ -69,8 +69,8 @@ func (c *Call) End(reply any, refusal *fault.Error) {
 	e := c.describe()
 	e.EndedAt = new(inMillis(time.Now()))
 	e.Status = ""
-	if teller, tells := reply.(Teller); tells {
-		teller.Tell(&e)
+	if annotator, is := reply.(Annotator); is {
+		annotator.Annotate(&e)
 	}
 	if e.Status == "" || e.Status == Running { // the call has returned, even if its work goes on
 		e.Status = action.Executed
@@ -101,7 +101,7 @@ func (c *Call) Abandon() {
 
 type abandoned struct{}
 
-func (abandoned) Tell(e *Entry) { e.Status = action.Unknown }
+func (abandoned) Annotate(e *Entry) { e.Status = action.Unknown }
 
 // describe returns a new entry with what was asked.
 func (c *Call) describe() Entry {
@@ -116,8 +116,8 @@ func (c *Call) describe() Entry {
 		return e
 	case action.Observe:
 		e.Detail = extrasOf(request.Look)
-	case Teller:
-		request.Tell(&e)
+	case Annotator:
+		request.Annotate(&e)
 	}
 	if c.recordsText {
 		e.Arguments = textsOf(c.request)

@@ -94,9 +94,9 @@ func KeptPictures(entries []Entry) iter.Seq[string] {
 	}
 }
 
-// Teller is a tool's request or reply that has something to add to the entry of its call.
+// Annotator is a tool's request or reply that has something to add to the entry of its call.
 // It adds no typed text, command, path or address.
-type Teller interface{ Tell(*Entry) }
+type Annotator interface{ Annotate(*Entry) }
 
 // Saw notes the observation that came with the reply, which may be nil.
 func (e *Entry) Saw(observation *action.Observation) {

@@ -23,7 +23,7 @@ type Query struct {
 	Limit  int
 }
 
-// Page is part of a session's story.
+// Page is part of a session's timeline.
 type Page struct {
 	Entries  []Entry `json:"entries" doc:"Newest first"`
 	More     bool    `json:"more" doc:"There are older ones"`
@@ -67,7 +67,7 @@ func (r *Recorder) Read(sessionID string, query Query) (page Page, err error) {
 	return page, err
 }
 
-// selectEntries spares a look for changes the reading of the whole story.
+// selectEntries spares a look for changes the reading of the whole timeline.
 func selectEntries(query Query) string {
 	from := "entries"
 	if query.Since > 0 {
@@ -76,7 +76,7 @@ func selectEntries(query Query) string {
 	return "SELECT entry FROM " + from + " WHERE session_id = ? AND id < ? AND revision > ? ORDER BY id DESC LIMIT ?"
 }
 
-// makeWhole writes only at the first look at a story of an earlier run.
+// makeWhole writes only at the first look at a timeline of an earlier run.
 func (r *Recorder) makeWhole(stored *store.Store, sessionID string) (trimmed bool, err error) {
 	ask := func() error {
 		const query = "SELECT trimmed FROM stories WHERE session_id = ? AND run = ?"

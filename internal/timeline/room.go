@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// sessionShare keeps one session to an eighth of the room, so that it cannot push out the stories of all others.
+	// sessionShare keeps one session to an eighth of the room, so that it cannot push out the timelines of all others.
 	sessionShare = 8
-	// A story that has been left alone for idleTime can be removed whole.
+	// A timeline that has been left alone for idleTime can be removed whole.
 	idleTime   = time.Hour
 	sweepBatch = 256
 )
 
-// touch marks a story as whole up to now, and keeps it within its share.
+// touch marks a timeline as whole up to now, and keeps it within its share.
 func (r *Recorder) touch(tx *sql.Tx, sessionID string) error {
 	var bytes int64
 	const update = "UPDATE stories SET through = ? WHERE session_id = ? RETURNING bytes"
@@ -42,7 +42,7 @@ func trim(tx *sql.Tx, sessionID string, bytes int64) error {
 	return err
 }
 
-// makeRoom removes the stories that have been idle longest, and failing those, the start of the largest.
+// makeRoom removes the timelines that have been idle longest, and failing those, the start of the largest.
 func (r *Recorder) makeRoom(tx *sql.Tx) error {
 	const inUse = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 	for {
@@ -67,7 +67,7 @@ func (r *Recorder) makeRoom(tx *sql.Tx) error {
 	}
 }
 
-// Sweep removes the stories of the sessions that the store no longer has.
+// Sweep removes the timelines of the sessions that the store no longer has.
 func (r *Recorder) Sweep() {
 	r.dbMu.Lock()
 	defer r.dbMu.Unlock()

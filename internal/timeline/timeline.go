@@ -1,4 +1,4 @@
-// Package timeline keeps each session's story for the operator: every tool call and every event, in order.
+// Package timeline keeps each session's history for the operator: every tool call and every event, in order.
 //
 // A tool call is Recorder.Begin, Call.In and Call.End; the audit trail passes its events to Recorder.Note; Recorder.Read
 // gives a page. Entries wait in memory and then go to a database of their own, so that no action waits for them.
@@ -97,7 +97,7 @@ func (r *Recorder) isAboutCall(event store.Entry) bool {
 	return slices.Contains(callEvents, event.Event) || event.Event == refusedEvent && slices.Contains(r.tools, call)
 }
 
-// Note adds an event of the audit trail, of whatever kind, to its session's story.
+// Note adds an event of the audit trail, of whatever kind, to its session's timeline.
 func (r *Recorder) Note(event store.Entry) {
 	if event.SessionID != "" && !r.isAboutCall(event) {
 		r.publish(event.SessionID, entryOfEvent(event, r.ids.next(event.At)), false)

@@ -65,7 +65,7 @@ func put(tx *sql.Tx, where slot, e *Entry, revision int64) error {
 	return err
 }
 
-// catchUp makes a story whole up to this run. It ends the calls that an earlier run left running, and rebuilds what that run did not
+// catchUp makes a timeline whole up to this run. It ends the calls that an earlier run left running, and rebuilds what that run did not
 // write: its last moments, or all of it. Nothing is rebuilt from next on, which is zero for a session that has only just begun.
 func (r *Recorder) catchUp(stored *store.Store, tx *sql.Tx, sessionID string, next time.Time) error {
 	var run, through int64

@@ -108,8 +108,8 @@ func run[Request, Reply any](
 	defer context.AfterFunc(interrupt, stopWaiting)()
 
 	call := &Call{Caller: caller, Interrupt: interrupt, tokens: r.tokens, registry: r, inParts: d.InParts}
-	call.Story = r.timeline.Begin(caller.Owner, d.Name)
-	defer call.Story.Abandon()
+	call.Entry = r.timeline.Begin(caller.Owner, d.Name)
+	defer call.Entry.Abandon()
 	if err == nil {
 		err = call.CheckInterrupt()
 	}
@@ -117,11 +117,11 @@ func run[Request, Reply any](
 		request, err = decode()
 	}
 	if err == nil {
-		call.Story.Asked(request)
+		call.Entry.SetRequest(request)
 		reply, err = r.handlers[d].(Handler[Request, Reply])(ctx, call, request)
 	}
 	if err != nil || !d.InParts {
-		r.endStory(call, call.Story, reply, err)
+		r.endEntry(call, call.Entry, reply, err)
 	}
 	return request, reply, Status{
 		SessionID:  call.SessionID(),
@@ -130,8 +130,8 @@ func run[Request, Reply any](
 	}
 }
 
-// endStory gives a call that failed before it named a session to the one that it concerns: the chat's live one, or the one that is held.
-func (r *Registry) endStory(call *Call, story *timeline.Call, reply any, err error) {
+// endEntry gives a call that failed before it named a session to the one that it concerns: the chat's live one, or the one that is held.
+func (r *Registry) endEntry(call *Call, entry *timeline.Call, reply any, err error) {
 	s := call.Session
 	if s == nil {
 		caller := call.Caller
@@ -142,9 +142,9 @@ func (r *Registry) endStory(call *Call, story *timeline.Call, reply any, err err
 		}
 	}
 	if s != nil {
-		story.In(s.ID, s.Settings().RecordText)
+		entry.SetSession(s.ID, s.Settings().RecordText)
 	}
-	story.End(reply, fault.From(err))
+	entry.End(reply, fault.From(err))
 }
 
 func (r *Registry) admit(caller access.Caller, info Info) (access.Caller, error) {

@@ -87,8 +87,8 @@ type Call struct {
 	// Work under way then stops. The handler's own context also ends when the caller merely leaves, which stops only waits.
 	Interrupt context.Context
 
-	// Story is the call's entry in its session's timeline. A request or reply adds to it by being a timeline.Teller.
-	Story *timeline.Call
+	// Entry is the call's entry in its session's timeline. A request or reply adds to it by being a timeline.Annotator.
+	Entry *timeline.Call
 
 	tokens   *access.Tokens
 	registry *Registry
@@ -105,9 +105,9 @@ func (c *Call) Use(s *session.Session, err error) error {
 		return err
 	}
 	c.Session = s
-	c.Story.In(s.ID, s.Settings().RecordText)
+	c.Entry.SetSession(s.ID, s.Settings().RecordText)
 	if !c.inParts {
-		c.Story.Show()
+		c.Entry.MarkRunning()
 	}
 	c.WatchComputer(s.Settings().Name)
 	if err == nil && fault.Is(c.CheckInterrupt(), fault.Forbidden) {
@@ -129,17 +129,17 @@ func (c *Call) Needing(scope config.Scope) (part *Call, done func()) {
 // BeginPart gives a part of the work an entry of its own, as if it were a call of that tool. The caller ends it.
 func (c *Call) BeginPart(tool string, request any) *timeline.Call {
 	part := c.registry.timeline.Begin(c.Owner, tool)
-	part.Asked(request)
+	part.SetRequest(request)
 	if c.Session != nil {
-		part.In(c.Session.ID, c.Session.Settings().RecordText)
-		part.Show()
+		part.SetSession(c.Session.ID, c.Session.Settings().RecordText)
+		part.MarkRunning()
 	}
 	return part
 }
 
 // RefusePart tells the timeline of a part that was refused before it began.
 func (c *Call) RefusePart(tool string, err error) {
-	c.registry.endStory(c, c.registry.timeline.Begin(c.Owner, tool), nil, err)
+	c.registry.endEntry(c, c.registry.timeline.Begin(c.Owner, tool), nil, err)
 }
 
 // CheckInterrupt fails once nothing more may be done for the call.

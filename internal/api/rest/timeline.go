@@ -21,7 +21,7 @@ type replayQuery struct {
 	Pictures *bool `json:"pictures,omitempty" doc:"False leaves them out"`
 }
 
-// timelineHandlers find any session, and tell its story.
+// timelineHandlers find any session, and give its timeline.
 type timelineHandlers struct{ Options }
 
 func (h timelineHandlers) routes() []route {
@@ -100,7 +100,7 @@ func (h timelineHandlers) replay(w http.ResponseWriter, r *http.Request) error {
 	if query.Pictures != nil && !*query.Pictures {
 		room = 0
 	}
-	for id := range timeline.KeptPictures(replay.Entries) { // newest first, since the end of a story matters most
+	for id := range timeline.KeptPictures(replay.Entries) { // newest first, since the end of a timeline matters most
 		if room <= 0 || r.Context().Err() != nil {
 			break
 		}

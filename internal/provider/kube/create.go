@@ -58,7 +58,7 @@ func (h *Host) awaitStart(ctx context.Context, pod *corev1.Pod, look func() sigh
 	defer cancel()
 	news := h.eventsOf(ctx, subjects)
 	var events []*corev1.Event
-	var outOfPatience <-chan time.Time
+	var scheduleTimeout <-chan time.Time
 	for {
 		seen := look()
 		if seen.pod != nil && seen.pod.UID == pod.UID {
@@ -78,15 +78,15 @@ func (h *Host) awaitStart(ctx context.Context, pod *corev1.Pod, look func() sigh
 		case blocked.outlook == hopeless:
 			return nil, blocked.failure("cannot start")
 		case blocked.outlook == slow:
-			outOfPatience = nil
-		case outOfPatience == nil:
-			outOfPatience = time.After(h.computer.Kubernetes.ScheduleTimeout)
+			scheduleTimeout = nil
+		case scheduleTimeout == nil:
+			scheduleTimeout = time.After(h.computer.Kubernetes.ScheduleTimeout)
 		}
 		select {
 		case <-seen.changed:
 		case event := <-news:
 			events = append(events, event)
-		case <-outOfPatience:
+		case <-scheduleTimeout:
 			return nil, blocked.failure("cannot be scheduled")
 		case <-ctx.Done():
 			if seen.err != nil {

@@ -117,9 +117,9 @@ func (t *Tools) handle(ctx context.Context, call *tool.Call, request Request) (R
 		until = time.Now().Add(time.Duration(*request.WaitS) * time.Second)
 	}
 	if request.Task != "" {
-		wanted := order{text: request.Task, runID: request.Resume, actionID: request.ActionID, servers: call.MCPServers}
+		wanted := taskRequest{text: request.Task, runID: request.Resume, actionID: request.ActionID, servers: call.MCPServers}
 		wanted.repeats = request.ActionID != "" // which tells a retry from a new task
-		return t.give(ctx, call, wanted, until)
+		return t.runTask(ctx, call, wanted, until)
 	}
 	if request.Stop {
 		return t.stop(call, request.Resume, "its caller stopped the sub-agent")

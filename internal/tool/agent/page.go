@@ -87,7 +87,7 @@ func (t *Tools) forPerson(ctx context.Context, call *tool.Call, request PersonsR
 	if request.Continuation == nil {
 		return t.stop(call, request.RunID, "the user stopped the sub-agent from the chat's page")
 	}
-	wanted := order{runID: request.RunID, actionID: request.Continuation.ActionID, repeats: true}
+	wanted := taskRequest{runID: request.RunID, actionID: request.Continuation.ActionID, repeats: true}
 	wanted.text = cmp.Or(strings.TrimSpace(request.Continuation.Task), "Go on with the task from where you were.")
 	if err := (Request{Task: wanted.text}).check(); err != nil {
 		return Reply{}, err
@@ -95,5 +95,5 @@ func (t *Tools) forPerson(ctx context.Context, call *tool.Call, request PersonsR
 	if names, known := t.serversOf.Load(request.RunID); known {
 		wanted.servers = names.([]string)
 	}
-	return t.give(ctx, call, wanted, time.Now())
+	return t.runTask(ctx, call, wanted, time.Now())
 }

@@ -18,8 +18,8 @@ import (
 
 const startTimeout = 45 * time.Second
 
-// order is a task as its caller gives it.
-type order struct {
+// taskRequest is a task as its caller gives it.
+type taskRequest struct {
 	text, actionID string
 	runID          string // empty for a new run
 	servers        []string
@@ -27,15 +27,15 @@ type order struct {
 	repeats bool
 }
 
-// begun is a task that has been started, now or earlier.
-type begun struct {
+// startedTask is a task that has been started, now or earlier.
+type startedTask struct {
 	runID, taskID string
 	replayed      bool
 	notice        string
 	receipt       *action.Receipt // of an earlier one
 }
 
-func (t *Tools) give(ctx context.Context, call *tool.Call, wanted order, until time.Time) (Reply, error) {
+func (t *Tools) runTask(ctx context.Context, call *tool.Call, wanted taskRequest, until time.Time) (Reply, error) {
 	task, err := t.begin(ctx, call, wanted)
 	if err != nil {
 		return Reply{}, err
@@ -49,10 +49,10 @@ func (t *Tools) give(ctx context.Context, call *tool.Call, wanted order, until t
 }
 
 // begin takes a chat's calls in turn, so that a duplicate never finds the receipt of a task that the worker has yet to get.
-func (t *Tools) begin(ctx context.Context, call *tool.Call, wanted order) (begun, error) {
+func (t *Tools) begin(ctx context.Context, call *tool.Call, wanted taskRequest) (startedTask, error) {
 	unlock, err := t.Once.LockTool(ctx, call.Owner, call.Chat, Tool.Name)
 	if err != nil {
-		return begun{}, err
+		return startedTask{}, err
 	}
 	defer unlock()
 	query := store.Query{
@@ -64,7 +64,7 @@ func (t *Tools) begin(ctx context.Context, call *tool.Call, wanted order) (begun
 	earlier, err := t.Once.Find(query)
 	switch {
 	case err != nil:
-		return begun{}, err
+		return startedTask{}, err
 	case earlier != nil:
 		return t.replay(call, wanted, earlier)
 	case wanted.runID == "":
@@ -72,7 +72,7 @@ func (t *Tools) begin(ctx context.Context, call *tool.Call, wanted order) (begun
 	default:
 		var latest wire.SubAgentRun
 		if latest, err = t.latestTask(ctx, call, wanted.runID); err == nil && latest.Task == wanted.text && !wanted.repeats {
-			return begun{runID: wanted.runID, taskID: latest.TaskID, replayed: true}, nil
+			return startedTask{runID: wanted.runID, taskID: latest.TaskID, replayed: true}, nil
 		}
 	}
 	if err == nil { // another call may have started the session on another computer
@@ -82,22 +82,22 @@ func (t *Tools) begin(ctx context.Context, call *tool.Call, wanted order) (begun
 		err = session.SeedAgent(call.Session, call.Agent)
 	}
 	if err != nil {
-		return begun{}, err
+		return startedTask{}, err
 	}
 	return t.startOnce(ctx, call, wanted, query)
 }
 
-func (t *Tools) replay(call *tool.Call, wanted order, earlier *store.Earlier) (begun, error) {
+func (t *Tools) replay(call *tool.Call, wanted taskRequest, earlier *store.Earlier) (startedTask, error) {
 	if err := call.UseEarlier(t.Sessions, earlier); err != nil {
-		return begun{}, err
+		return startedTask{}, err
 	}
 	runID := earlier.Receipt.Steps[0].ActionID
 	t.Audit.Record(call.Owner, "action.replayed", earlier.SessionID, fmt.Sprintf("%q %s %s", wanted.actionID, Tool.Name, runID))
-	return begun{runID: runID, taskID: wanted.actionID, replayed: true, receipt: &earlier.Receipt}, nil
+	return startedTask{runID: runID, taskID: wanted.actionID, replayed: true, receipt: &earlier.Receipt}, nil
 }
 
 // startOnce returns once the task has started. Its attempt goes on until the task ends, and only then has its receipt.
-func (t *Tools) startOnce(ctx context.Context, call *tool.Call, wanted order, query store.Query) (begun, error) {
+func (t *Tools) startOnce(ctx context.Context, call *tool.Call, wanted taskRequest, query store.Query) (startedTask, error) {
 	s := call.Session
 	servers, notice := chooseServers(s.Settings(), wanted.servers)
 	task := taskFor(s, call.Agent, wanted)
@@ -138,9 +138,9 @@ func (t *Tools) startOnce(ctx context.Context, call *tool.Call, wanted order, qu
 	}()
 	if err := <-started; err != nil {
 		<-finished // the name is free again
-		return begun{}, err
+		return startedTask{}, err
 	}
-	return begun{runID: task.RunID, taskID: task.TaskID, notice: notice}, nil
+	return startedTask{runID: task.RunID, taskID: task.TaskID, notice: notice}, nil
 }
 
 // start fails only if nothing was started. After a lost link, the worker tells those who wait whether it was.

@@ -23,7 +23,7 @@ const instructions = "" +
 	"There is no root, and no network except through $https_proxy to hosts that the operator allows.\n" +
 	"Do the work yourself, and start no other agent."
 
-func taskFor(s *session.Session, agent string, wanted order) wire.SubAgentTask {
+func taskFor(s *session.Session, agent string, wanted taskRequest) wire.SubAgentTask {
 	settings := s.Settings().SubAgent
 	modelURL := egress.UpstreamURL(settings.Upstream)
 	// Claude Code adds the API's version itself.

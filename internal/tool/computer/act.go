@@ -24,8 +24,8 @@ type ActReply struct {
 	Observation *action.Observation `json:"observation,omitempty"`
 }
 
-// Tell implements timeline.Teller.
-func (r ActReply) Tell(e *timeline.Entry) {
+// Annotate implements timeline.Annotator.
+func (r ActReply) Annotate(e *timeline.Entry) {
 	e.Received(r.Receipt)
 	e.Replayed = r.Replayed
 	e.Saw(r.Observation)
@@ -109,7 +109,7 @@ func sendAct(call *tool.Call, claim *session.Claim, act action.Act, reply *ActRe
 	}
 	receipt, settled := claim.Act(act)
 	reply.Receipt = receipt
-	call.Story.Aimed(claim.Targets)
+	call.Entry.SetTargets(claim.Targets)
 	outcome := once.Outcome{
 		Receipt:      receipt,
 		PictureAfter: request.ObservationID,

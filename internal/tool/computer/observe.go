@@ -19,8 +19,8 @@ type ObserveReply struct {
 	Error      *fault.Error `json:"error,omitempty"`
 }
 
-// Tell implements timeline.Teller.
-func (r ObserveReply) Tell(e *timeline.Entry) { e.Saw(r.Observation) }
+// Annotate implements timeline.Annotator.
+func (r ObserveReply) Annotate(e *timeline.Entry) { e.Saw(r.Observation) }
 
 const observeName = "computer_observe"
 

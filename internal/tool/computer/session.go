@@ -40,8 +40,8 @@ type SessionReply struct {
 	Error       *fault.Error        `json:"error,omitempty"`
 }
 
-// Tell implements timeline.Teller. A task is stored with its session in any case.
-func (r SessionRequest) Tell(e *timeline.Entry) {
+// Annotate implements timeline.Annotator. A task is stored with its session in any case.
+func (r SessionRequest) Annotate(e *timeline.Entry) {
 	e.Operation = r.Operation
 	switch r.Operation {
 	case "start", "launch":
@@ -51,8 +51,8 @@ func (r SessionRequest) Tell(e *timeline.Entry) {
 	}
 }
 
-// Tell implements timeline.Teller.
-func (r SessionReply) Tell(e *timeline.Entry) {
+// Annotate implements timeline.Annotator.
+func (r SessionReply) Annotate(e *timeline.Entry) {
 	e.Replayed = r.Replayed
 	e.Saw(r.Observation)
 	if r.Export != nil {

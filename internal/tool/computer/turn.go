@@ -176,8 +176,8 @@ func unseen() error {
 
 // show answers a call that only looks.
 func (t *turn) show(crop *geom.Rect) {
-	story := t.call.BeginPart(observeName, action.Observe{Look: action.Look{Crop: crop}})
-	defer story.Abandon()
+	entry := t.call.BeginPart(observeName, action.Observe{Look: action.Look{Crop: crop}})
+	defer entry.Abandon()
 	var err error
 	picture := t.picture
 	switch {
@@ -192,7 +192,7 @@ func (t *turn) show(crop *geom.Rect) {
 		picture, err = t.call.Session.Observe(t.wholeScreen(), nil)
 		t.picture = picture
 	}
-	story.End(ObserveReply{Observation: picture}, fault.From(err))
+	entry.End(ObserveReply{Observation: picture}, fault.From(err))
 	if err != nil {
 		t.refuse(err)
 		return

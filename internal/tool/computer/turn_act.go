@@ -71,8 +71,8 @@ func (t *turn) sendSteps(steps []action.Step, callNames []string) (action.Receip
 func (t *turn) sendPart(act action.Act, callNames []string, receipt *action.Receipt, first int) {
 	acting, done := t.call.Needing(config.ScopeAct)
 	defer done()
-	acting.Story = t.call.BeginPart(actName, act)
-	defer acting.Story.Abandon()
+	acting.Entry = t.call.BeginPart(actName, act)
+	defer acting.Entry.Abandon()
 	send := t.tools.actOnce
 	if plannedTime(act.Steps...) > maxPlannedTime {
 		send = t.actInLegs
@@ -81,7 +81,7 @@ func (t *turn) sendPart(act action.Act, callNames []string, receipt *action.Rece
 	if err != nil {
 		reply.Receipt = act.Refusal(t.refused(err))
 	}
-	acting.Story.End(reply, nil)
+	acting.Entry.End(reply, nil)
 	for i, step := range reply.Steps {
 		step.ActionID = receipt.Steps[first+i].ActionID
 		receipt.Steps[first+i] = step

@@ -33,10 +33,10 @@ func (t *turn) launchBrowser() error {
 	launching, done := t.call.Needing(config.ScopeSession)
 	defer done()
 	request := SessionRequest{Operation: "launch", App: browserApp, ActionID: "browser-" + t.Calls[t.next].ID}
-	story := t.call.BeginPart(sessionName, request)
-	defer story.Abandon()
+	entry := t.call.BeginPart(sessionName, request)
+	defer entry.Abandon()
 	reply, err := t.tools.launch(t.ctx, launching, request)
-	story.End(reply, fault.From(err))
+	entry.End(reply, fault.From(err))
 	t.picture = reply.Observation
 	return err
 }

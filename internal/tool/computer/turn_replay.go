@@ -63,9 +63,9 @@ func (t *turn) storedResult(call action.Call) (*action.CallResult, error) {
 	t.tools.Audit.Record(t.call.Owner, "action.replayed", same.SessionID, same.Receipt.Summary())
 	result := shareOf(same.Receipt, call.ID)
 	result.Replayed = true
-	story := t.call.BeginPart(turnName, nil)
-	story.In(same.SessionID, false) // unless the chat has a live one
-	story.End(ActReply{Receipt: same.Receipt, Replayed: true}, nil)
+	entry := t.call.BeginPart(turnName, nil)
+	entry.SetSession(same.SessionID, false) // unless the chat has a live one
+	entry.End(ActReply{Receipt: same.Receipt, Replayed: true}, nil)
 	return &result, nil
 }
 

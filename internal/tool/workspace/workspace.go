@@ -44,8 +44,8 @@ type Reply struct {
 	Notice       *fault.Error  `json:"notice,omitempty" doc:"Why something in the background was killed since the last command"`
 }
 
-// Tell implements timeline.Teller.
-func (r Reply) Tell(e *timeline.Entry) {
+// Annotate implements timeline.Annotator.
+func (r Reply) Annotate(e *timeline.Entry) {
 	e.Status = r.Status
 	e.Replayed = r.Replayed
 	e.ExitCode = r.ExitCode

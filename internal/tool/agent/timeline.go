@@ -6,8 +6,8 @@ import (
 	"odin-computerd/internal/timeline"
 )
 
-// Tell implements timeline.Teller.
-func (r Request) Tell(e *timeline.Entry) {
+// Annotate implements timeline.Annotator.
+func (r Request) Annotate(e *timeline.Entry) {
 	switch {
 	case r.Stop:
 		e.Operation = "stop"
@@ -16,15 +16,15 @@ func (r Request) Tell(e *timeline.Entry) {
 	}
 }
 
-// Tell implements timeline.Teller.
-func (r PersonsRequest) Tell(e *timeline.Entry) {
+// Annotate implements timeline.Annotator.
+func (r PersonsRequest) Annotate(e *timeline.Entry) {
 	if r.Continuation == nil {
 		e.Operation = "stop"
 	}
 }
 
-// Tell implements timeline.Teller.
-func (r Reply) Tell(e *timeline.Entry) {
+// Annotate implements timeline.Annotator.
+func (r Reply) Annotate(e *timeline.Entry) {
 	e.Status = receiptOf(r).Status
 	e.Replayed = r.Replayed
 	e.Detail = strings.TrimSpace(r.RunID + " " + string(r.Status))
