@@ -32,7 +32,7 @@ func init() {
 			{name: "workspace", do: "dispatch workspace 7", undo: "dispatch workspace previous"},
 			{name: "scratchpad", do: "dispatch movetoworkspacesilent special", undo: "dispatch togglespecialworkspace"},
 		},
-		shift:       "dispatch moveactive -30 -20",
+		shift:       "dispatch moveactive 30 20",
 		listWindows: []string{"hyprctl", "clients"}, unknownLock: "screen_locked",
 		germanize: func(t testing.TB) func() {
 			hyprctl(t, "keyword input:kb_layout us,de")

@@ -41,7 +41,7 @@ func init() {
 			{name: "workspace", do: "workspace 7", undo: "workspace back_and_forth"},
 			{name: "scratchpad", do: "move scratchpad", undo: "scratchpad show"},
 		},
-		shift:       "move left 30 px, move up 20 px",
+		shift:       "move right 30 px, move down 20 px",
 		listWindows: []string{"swaymsg", "-t", "get_tree"}, unknownLock: "no_focused_application",
 		germanize: func(t testing.TB) func() { swayDevices.lockSecondLayout(); return func() {} },
 		pressY:    func(testing.TB) { swayDevices.tap(keyY) },

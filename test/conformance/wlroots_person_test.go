@@ -28,7 +28,7 @@ type wlrootsDesktop struct {
 	removeMonitor, focusMonitor, powerOff, powerOn string
 	arrangements, hidings                          []arrangement
 	listWindows                                    []string // a whole command line
-	// shift moves a floating window left and up, and leaves the pointer where it is.
+	// shift moves a floating window right and down, and leaves the pointer where it is.
 	shift string
 	// unknownLock is the blocker under a screen locker that the product has not heard of.
 	unknownLock string

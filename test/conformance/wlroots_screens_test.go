@@ -170,7 +170,7 @@ func aClickLandsWhereOnlyTheWindowHasMoved(t *testing.T, s *fixture) {
 	s.do(click)
 	awaitMove(desktop.shift)
 	s.do(click)
-	s.requireClicks([3]int{1, 100, 50}, [3]int{1, 130, 70})
+	s.requireClicks([3]int{1, 100, 50}, [3]int{1, 70, 30})
 }
 
 func aHiddenWindowIsNotListed(t *testing.T, s *fixture) {
