@@ -112,7 +112,8 @@ func aSecondMonitorHasItsOwnScale(t *testing.T) {
 	s := attach(t)
 	first := s.receiver
 	desktop.order(t, desktop.focusMonitor+desktop.secondMonitor)
-	s.receiver = s.desk.OpenReceiver("Second")
+	second := s.desk.OpenReceiver("Second")
+	s.receiver = second
 	s.Observe(rig.Obj{"source_id": desktop.secondMonitor})
 	s.requireNextClick("Second", 150, 60)
 	rig.Equal(t, "the source", fmt.Sprint(s.seen.SourceID, " ", s.seen.Width, "×", s.seen.Height), desktop.secondMonitor+" 800×1200")
@@ -124,7 +125,13 @@ func aSecondMonitorHasItsOwnScale(t *testing.T) {
 	s.receiver = first
 	s.Observe(rig.Obj{"source_id": desktop.firstMonitor})
 	s.requireNextClick("Receiver", 500, 150)
+
+	// This also lets the monitor draw. Hyprland 0.55 crashes if a headless one is removed just as it wakes.
 	desktop.order(t, fmt.Sprintf(desktop.powerOn, desktop.secondMonitor))
+	desktop.order(t, desktop.focusMonitor+desktop.secondMonitor)
+	s.receiver = second
+	s.Observe(rig.Obj{"source_id": desktop.secondMonitor})
+	s.requireNextClick("Second", 100, 30)
 }
 
 func (s *fixture) lists(title string) bool {
