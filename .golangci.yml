@@ -25,4 +25,4 @@ issues:
 
 run:
   allow-parallel-runners: true
-  build-tags: [guest, lab, qualify]
+  build-tags: [guest, lab, manual, qualify]

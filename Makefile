@@ -42,8 +42,9 @@ lint: packages-lint
 	scripts/lint
 	scripts/lint-panel
 
-manual: packages-run
+manual: packages-test
 	$(GO) test ./test/manual -count 1 -args -update
+	$(GO) test -tags manual ./test/panel -count 1 -run TestThePictureForTheManual
 
 bench: packages-bench
 	scripts/install-node-modules test/bench

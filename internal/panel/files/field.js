@@ -114,7 +114,7 @@ export function entriesEditor(keyName, value, editorOfEntry) {
     const editor = editorOfEntry(initial);
     const isPair = !editor.slots;
     const note = Object.assign(make("div", "notes"), { id: newId() });
-    const row = make("div", isPair ? "entry pair" : "entry");
+    const row = make("div", isPair ? "member pair" : "member");
     const entry = { name, editor, slot: { row, note, control: name, isName: true } };
     const remove = button("quiet remove", "Remove", () => {
       entries.splice(entries.indexOf(entry), 1);
@@ -133,9 +133,9 @@ export function entriesEditor(keyName, value, editorOfEntry) {
     if (isPair) {
       editor.element.ariaLabel = `Value of the ${noun}`;
       if (!editor.element.hasAttribute("placeholder")) editor.element.setAttribute("placeholder", "Value");
-      row.append(make("div", "entry-head", name, editor.element, remove), note);
+      row.append(make("div", "member-head", name, editor.element, remove), note);
     } else {
-      row.append(make("div", "entry-head", name, remove), note, editor.element);
+      row.append(make("div", "member-head", name, remove), note, editor.element);
     }
     entries.push(entry);
     add.before(row);
