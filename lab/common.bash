@@ -51,6 +51,11 @@ read_folders() {
 	fi
 }
 
+# built_programs prints the folder of the programs under test. A black-box check may name the daemon in ODIN_BIN.
+built_programs() {
+	echo "${LAB_PROGRAMS:-$(dirname "${ODIN_BIN:-$checkout/bin/odin-computerd}")}"
+}
+
 # hide_displays is for a lab with its own mounts and network. An X server in it would take the socket of one outside.
 hide_displays() {
 	[[ -d /tmp/.X11-unix ]] || install -d -m 1777 /tmp/.X11-unix

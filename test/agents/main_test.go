@@ -2,7 +2,6 @@
 package agents_test
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,7 +25,7 @@ func cutOff(t *testing.T) bool {
 	network, err := os.Readlink("/proc/self/ns/net")
 	rig.Must(t, err)
 	if outer := os.Getenv(outerVariable); outer != "" && outer != network {
-		requireOnlyLoopback(t)
+		rig.RequireOnlyLoopback(t)
 		return true
 	}
 	self, err := os.Executable()
@@ -41,15 +40,4 @@ func cutOff(t *testing.T) bool {
 		t.Fatalf("in its own network: %v\n%s", err, output)
 	}
 	return false
-}
-
-func requireOnlyLoopback(t *testing.T) {
-	t.Helper()
-	interfaces, err := net.Interfaces()
-	rig.Must(t, err)
-	for _, one := range interfaces {
-		if one.Flags&net.FlagUp != 0 && one.Flags&net.FlagLoopback == 0 {
-			t.Fatalf("the interface %s may lead out", one.Name)
-		}
-	}
 }

@@ -32,11 +32,11 @@ func TestAFileDialogGetsExactlyThePath(t *testing.T) {
 			t.Parallel()
 			c := shellDesktop(t, nil)
 			// A filter for text hides the first, so a dialog would complete its name to the second's.
-			bash(c, `cd exports; printf short >note; printf long >note.txt`)
+			c.Bash(`cd exports; printf short >note; printf long >note.txt`)
 			const name = "é 你 #%41.txt"
 			seen := c.Do(launch(c, app), rig.Type("two"), rig.Key("ctrl+s"), chooseFile(exports+name),
 				rig.Key("ctrl+Home"), rig.Type("one "), rig.Key("ctrl+s"))
-			rig.Eventually(t, "the file", "one two", func() string { return bash(c, "cat exports/é*") })
+			rig.Eventually(t, "the file", "one two", func() string { return c.Bash("cat exports/é*") })
 
 			rig.Refused(t, c.Act(seen, rig.Key("ctrl+o"), chooseFile("note")), "invalid_argument")
 			seen = stopsAt(t, c.Act(c.Observe(), rig.Key("ctrl+o"), chooseFile(exports+"not")), "not_found", "executed", "skipped")
@@ -46,7 +46,7 @@ func TestAFileDialogGetsExactlyThePath(t *testing.T) {
 			seen = stopsAt(t, c.Act(seen, rig.Key("ctrl+shift+s"), chooseFile(exports+"note.txt"), rig.Type("y\n")),
 				"target_changed", "executed", "executed", "skipped")
 			rig.Equal(t, "a question has the focus", seen.Focused().Dialog, true)
-			rig.Equal(t, "the files", bash(c, "cd exports; ls; cat note.txt"), "note\nnote.txt\n"+name+"\nlong")
+			rig.Equal(t, "the files", c.Bash("cd exports; ls; cat note.txt"), "note\nnote.txt\n"+name+"\nlong")
 		})
 	}
 }
@@ -62,7 +62,7 @@ open("/workspace/chosen", "w").write(dialog.get_filename())
 
 func TestWhatIsNoFileDialogOrNoFile(t *testing.T) {
 	c := shellDesktop(t, rig.Obj{"apps": rig.Obj{"folders": rig.Obj{"command": []string{"/usr/bin/python3", "-c", folderChooser}}}})
-	bash(c, "mkdir -p docs/only docs2")
+	c.Bash("mkdir -p docs/only docs2")
 	seen := launch(c, "mousepad")
 	seen = stopsAt(t, c.Act(seen, rig.Type("x"), rig.Key("ctrl+w"), chooseFile("/workspace/docs")),
 		"target_changed", "executed", "executed", "skipped")
@@ -71,7 +71,7 @@ func TestWhatIsNoFileDialogOrNoFile(t *testing.T) {
 	rig.Equal(t, "the dialog is open", seen.Focused().Title, "Open File")
 
 	c.Do(launch(c, "folders"), chooseFile("/workspace/docs/"))
-	rig.Eventually(t, "the folder", "/workspace/docs", func() string { return bash(c, "cat chosen") })
+	rig.Eventually(t, "the folder", "/workspace/docs", func() string { return c.Bash("cat chosen") })
 }
 
 func TestLibreOfficeAddsNoExtensionUnnoticed(t *testing.T) {
@@ -81,7 +81,7 @@ func TestLibreOfficeAddsNoExtensionUnnoticed(t *testing.T) {
 	reply := c.Act(seen, chooseFile(exports+"plain.v2"))
 	stopsAt(t, reply, "read_back_mismatch", "interrupted")
 	rig.Equal(t, "the other name is given", strings.Contains(reply.String(), `"shown":["`+exports+`plain.v2.odt"]`), true)
-	rig.Equal(t, "the files", bash(c, "ls exports"), "plain.v2.odt")
+	rig.Equal(t, "the files", c.Bash("ls exports"), "plain.v2.odt")
 }
 
 func TestChromiumIsGivenAFileWithOrWithoutItsDialog(t *testing.T) {
@@ -91,7 +91,7 @@ func TestChromiumIsGivenAFileWithOrWithoutItsDialog(t *testing.T) {
 	}))
 	defer site.Close()
 	c := shellDesktop(t, rig.Obj{"network_allow": []string{hostOf(site)}})
-	bash(c, "printf 1 >'é #%41.txt'; printf 2 >b; printf old >exports/taken.html")
+	c.Bash("printf 1 >'é #%41.txt'; printf 2 >b; printf old >exports/taken.html")
 	upload := rig.Obj{"op": "click", "name": "Receipt"}
 	seen := opened(c, "launch", rig.Obj{"open": site.URL}, "Upload")
 	seen = c.Do(seen, upload, chooseFile("/workspace/é #%41.txt"), waitForTitle("é #%41.txt has 1"))
@@ -101,5 +101,5 @@ func TestChromiumIsGivenAFileWithOrWithoutItsDialog(t *testing.T) {
 
 	seen = c.Do(seen, rig.Key("ctrl+s"), chooseFile(exports+"taken.html"))
 	rig.Equal(t, "a question has the focus", seen.Focused().Dialog, true)
-	rig.Equal(t, "the file", bash(c, "cat exports/taken.html"), "old")
+	rig.Equal(t, "the file", c.Bash("cat exports/taken.html"), "old")
 }

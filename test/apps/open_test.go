@@ -27,14 +27,14 @@ func TestAFileIsOpenedByItsTypeOrInANamedApplication(t *testing.T) {
 	c := d.Client
 	const odd = `-s3cret 'é' "%41" #$x.py`
 	output(c, "create_file", rig.Obj{"path": odd, "file_text": "first"})
-	bash(c, `echo b >s3cret.txt; printf '\0\1\2' >s3cret.bin; mkdir 'a folder'`)
+	c.Bash(`echo b >s3cret.txt; printf '\0\1\2' >s3cret.bin; mkdir 'a folder'`)
 
 	// The shell has made the session, and a repeated start opens nothing twice.
 	opened(c, "start", rig.Obj{"open": odd}, odd+" - Mousepad")
 	seen := opened(c, "start", rig.Obj{"open": odd}, odd+" - Mousepad")
 	rig.Equal(t, "the windows", len(seen.Windows), 1)
 	c.Do(seen, rig.Type("the "), rig.Key("ctrl+s"))
-	rig.Eventually(t, "the file", "the first", func() string { return bash(c, "cat ./*.py") })
+	rig.Eventually(t, "the file", "the first", func() string { return c.Bash("cat ./*.py") })
 
 	once := rig.Obj{"open": "file:///workspace/a%20folder", "action_id": "once"}
 	opened(c, "launch", once, "a folder - Thunar")
@@ -63,7 +63,7 @@ Terminal=true
 Exec=sh -c "printf '[%%s]' \\"\\$@\\" >/workspace/got; sleep 60" sh "two words" %c %f
 `})
 	opened(c, "launch", rig.Obj{"app": "own", "open": odd}, "My Tool")
-	rig.Eventually(t, "the arguments", "[two words][My Tool][/workspace/"+odd+"]", func() string { return bash(c, "cat got") })
+	rig.Eventually(t, "the arguments", "[two words][My Tool][/workspace/"+odd+"]", func() string { return c.Bash("cat got") })
 
 	c.Session("stop")
 	rig.Failed(t, c.Session("start", rig.Obj{"open": "s3cret.missing"}), "not_found")
@@ -89,7 +89,7 @@ func TestAPageIsOpenedOnceAndHasLoaded(t *testing.T) {
 		opened(c, "start", rig.Obj{"open": site.URL + "/slow"}, "Arrived - Chromium")
 	}
 	rig.Equal(t, "the visits", visits.Load(), 1)
-	bash(c, "echo '<title>Local</title>' >'a#b?%41.html'")
+	c.Bash("echo '<title>Local</title>' >'a#b?%41.html'")
 	opened(c, "launch", rig.Obj{"open": "a#b?%41.html"}, "Local - Chromium")
 	seen := opened(c, "launch", rig.Obj{"open": site.URL + "/asks"}, "Chromium")
 	c.Do(seen, rig.Obj{"op": "dialog", "answer": "accept", "message": "Hello"})

@@ -14,10 +14,10 @@ func TestAPasteIsExactAndLeavesTheClipboardAsItWas(t *testing.T) {
 	text := "if a:\n    b()\n\tc(\"\ufefb 😀\")\n" + strings.Repeat("a line of a long text\n", 400)
 	c := shellDesktop(t, nil)
 	for _, app := range []string{"org.gnome.TextEditor", "featherpad", "mousepad"} {
-		bash(c, ": >code.py")
+		c.Bash(": >code.py")
 		seen := opened(c, "launch", rig.Obj{"app": app, "open": "code.py"}, "code.py")
 		c.Do(seen, rig.Type(app), rig.Key("ctrl+a"), rig.Key("ctrl+x"), paste(text), rig.Key("ctrl+s"))
-		rig.Eventually(t, "what "+app+" saved", true, func() bool { return bash(c, "cp code.py exports/; wc -c <code.py") != "0" })
+		rig.Eventually(t, "what "+app+" saved", true, func() bool { return c.Bash("cp code.py exports/; wc -c <code.py") != "0" })
 		requireText(t, strings.TrimSpace(string(c.Export("code.py"))), strings.TrimSpace(text))
 		// It comes back only once the application has come to rest, which a crowded machine may hide.
 		if clipboard := c.Observe(rig.Obj{"clipboard": true}).Clipboard; clipboard != app && clipboard != text {
@@ -32,7 +32,7 @@ func TestAPasteIsExactAndLeavesTheClipboardAsItWas(t *testing.T) {
 	requireText(t, string(exported(c, "pasted")), "é\t😀\n")
 
 	rig.Eventually(t, "the clipboard comes back", "kept", func() string {
-		bash(c, "printf kept | xclip -selection clipboard >/dev/null 2>&1")
+		c.Bash("printf kept | xclip -selection clipboard >/dev/null 2>&1")
 		c.Do(c.Observe(), paste("x"))
 		return c.Observe(rig.Obj{"clipboard": true}).Clipboard
 	})

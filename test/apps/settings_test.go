@@ -20,11 +20,6 @@ func shellDesktop(t *testing.T, computer rig.Obj) rig.Client {
 	return c
 }
 
-func bash(c rig.Client, command string) string {
-	c.T.Helper()
-	return strings.TrimSpace(c.Tool("bash_tool", rig.Obj{"command": command}).Output)
-}
-
 // awaitTitle returns a settled observation in which the focused window's title holds that text.
 func awaitTitle(c rig.Client, part string) (seen *rig.Reply) {
 	c.T.Helper()
@@ -57,12 +52,12 @@ func paragraphsOf(t *testing.T, document []byte) string {
 
 func TestTheHostsProgramsFindTheirSettings(t *testing.T) {
 	c := shellDesktop(t, nil)
-	rig.Equal(t, "Java", bash(c, `echo 'class H { public static void main(String[] a) throws Exception {
+	rig.Equal(t, "Java", c.Bash(`echo 'class H { public static void main(String[] a) throws Exception {
 		System.out.print(javax.net.ssl.SSLContext.getDefault().getProtocol()); } }' >H.java; java H.java`), "Default")
-	rig.Equal(t, "Maven", bash(c, "mvn --version 2>&1 | grep -o 'Apache Maven'"), "Apache Maven")
-	rig.Equal(t, "services and protocols", bash(c, "{ getent services https; getent protocols 6; } | xargs"), "https 443/tcp tcp 6 TCP")
+	rig.Equal(t, "Maven", c.Bash("mvn --version 2>&1 | grep -o 'Apache Maven'"), "Apache Maven")
+	rig.Equal(t, "services and protocols", c.Bash("{ getent services https; getent protocols 6; } | xargs"), "https 443/tcp tcp 6 TCP")
 
-	bash(c, "featherpad >/dev/null 2>&1 &")
+	c.Bash("featherpad >/dev/null 2>&1 &")
 	awaitTitle(c, "Untitled")
 	rig.Eventually(t, "Qt has elements as the first application", true, func() bool {
 		return len(c.Observe(rig.Obj{"elements": true}).Elements) > 0
@@ -76,7 +71,7 @@ const tempting = `teh "ls --all" a -- b (c) 1/2 1st TWo. i *bold* www.example.or
 
 func TestLibreOfficeChangesNothingHoweverItIsStarted(t *testing.T) {
 	c := shellDesktop(t, nil)
-	bash(c, "lowriter >/dev/null 2>&1 &")
+	c.Bash("lowriter >/dev/null 2>&1 &")
 	awaitTitle(c, "Writer")
 	rig.Eventually(t, "Writer has loaded", true, func() bool {
 		return strings.Contains(fmt.Sprint(c.Observe(rig.Obj{"elements": true}).Elements), "paragraph")
@@ -89,7 +84,7 @@ func TestLibreOfficeChangesNothingHoweverItIsStarted(t *testing.T) {
 	seen = c.Do(seen, rig.Type(cells+"\n=6*7\n"), rig.Key("Up"), rig.Key("ctrl+x"), rig.Key("Down"), rig.Key("ctrl+v"))
 	sheet := save(c, seen, "a.ods")
 	requireText(t, paragraphsOf(t, sheet), cells+"\n42")
-	rig.Equal(t, "the pasted cell is still a formula", bash(c, "python3 -m zipfile -e exports/a.ods a; grep -c '6\\*7' a/content.xml"), "1")
+	rig.Equal(t, "the pasted cell is still a formula", c.Bash("python3 -m zipfile -e exports/a.ods a; grep -c '6\\*7' a/content.xml"), "1")
 
 	seen = launch(c, "impress")
 	requireMainWindow(t, seen, "impress", 3)
@@ -109,7 +104,7 @@ func TestBrowsersChangeNothingHoweverTheyAreStarted(t *testing.T) {
 			}))
 			defer site.Close()
 			c := shellDesktop(t, rig.Obj{"network_allow": []string{hostOf(site)}})
-			bash(c, "touch note.txt; "+program+" "+site.URL+"/first >/dev/null 2>&1 &")
+			c.Bash("touch note.txt; " + program + " " + site.URL + "/first >/dev/null 2>&1 &")
 			seen := awaitTitle(c, "at /first;")
 			for _, path := range []string{"/reports-2025", "/other", "/reports-2025", "/reports", "/"} {
 				c.Do(seen, rig.Key("ctrl+l"), rig.Type(site.URL+path+"\n"))
@@ -141,11 +136,11 @@ func TestGIMPExportsUnderTheTypedName(t *testing.T) {
 	saveAs(c, awaitTitle(c, "Export Image"), "out.jpg")
 	c.Do(awaitTitle(c, "as JPEG"), rig.Key("Return"))
 	exported(c, "out.jpg")
-	rig.Equal(t, "the exports", bash(c, "ls exports"), "out.jpg")
+	rig.Equal(t, "the exports", c.Bash("ls exports"), "out.jpg")
 
-	bash(c, fmt.Sprint("kill -9 ", awaitTitle(c, "GIMP").Focused().PID))
+	c.Bash(fmt.Sprint("kill -9 ", awaitTitle(c, "GIMP").Focused().PID))
 	rig.Eventually(t, "the copied picture outlives GIMP", "PNG", func() string {
-		return bash(c, "xclip -o -selection clipboard -t image/png | head -c 4 | tail -c 3")
+		return c.Bash("xclip -o -selection clipboard -t image/png | head -c 4 | tail -c 3")
 	})
 }
 
@@ -157,14 +152,14 @@ func TestTheClipboardOutlivesItsApplication(t *testing.T) {
 	c.Act(c.Observe(), rig.Key("ctrl+q"))
 	rig.Eventually(t, "the windows", 0, func() int { return len(c.Observe().Windows) })
 
-	bash(c, "gnome-text-editor >/dev/null 2>&1 &")
+	c.Bash("gnome-text-editor >/dev/null 2>&1 &")
 	c.Do(awaitTitle(c, "Text Editor"), rig.Key("ctrl+v"), rig.Key("ctrl+s"))
 	saveAs(c, awaitTitle(c, "Save"), "gtk4.md")
 	requireText(t, string(exported(c, "gtk4.md")), text+"\n")
 
-	bash(c, "mkdir from to; touch from/file")
+	c.Bash("mkdir from to; touch from/file")
 	seen := c.Do(launch(c, "files"), rig.Key("ctrl+l"), rig.Type("/workspace/from\n"))
 	seen = c.Do(seen, rig.Key("ctrl+a"), rig.Key("ctrl+x"), rig.Key("ctrl+l"), rig.Type("/workspace/to\n"))
 	c.Do(seen, rig.Key("ctrl+v"))
-	rig.Eventually(t, "the file that was cut", "to/file", func() string { return bash(c, "find from to -type f") })
+	rig.Eventually(t, "the file that was cut", "to/file", func() string { return c.Bash("find from to -type f") })
 }

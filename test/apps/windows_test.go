@@ -80,7 +80,7 @@ func TestAWindowStepWaitsAndTheBatchGoesOn(t *testing.T) {
 	seen := launch(c, "terminal")
 	to := func(state, window string) rig.Obj { return rig.Obj{"op": "window", "state": state, "window": window} }
 	width := func() string {
-		return bash(c, "xwininfo -id "+first.ID+" | awk '/Width|Map State/ { print $NF }' | xargs")
+		return c.Bash("xwininfo -id " + first.ID + " | awk '/Width|Map State/ { print $NF }' | xargs")
 	}
 
 	seen = c.Do(seen, to("maximized", first.ID), rig.Type("one"))

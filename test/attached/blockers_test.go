@@ -12,11 +12,11 @@ func blocked(s *fixture, code, remedy string) *rig.Reply {
 	s.t.Helper()
 	seen := await(s.Client, "the blocker is "+code, func(seen *rig.Reply) bool { return seen.InputBlocker == code })
 	rig.Equal(s.t, "the readiness", seen.InputReadiness, "blocked")
-	contains(s.t, "the observation", seen.String(), remedy)
+	rig.Contains(s.t, seen.String(), remedy)
 	for _, step := range []obj{rig.Type("no"), {"op": "click", "x": seen.Width / 2, "y": seen.Height / 3}} {
 		reply := s.Act(seen, step)
 		rig.Refused(s.t, reply, code)
-		contains(s.t, "the remedy", reply.Error.Remedy, remedy)
+		rig.Contains(s.t, reply.Error.Remedy, remedy)
 	}
 	return seen
 }

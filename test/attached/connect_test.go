@@ -32,8 +32,8 @@ func cannotAttach(t *testing.T, d *rig.Daemon, code, cause, remedy string) {
 	t.Helper()
 	reply := d.Session("start", obj{"task": "a test"})
 	rig.Failed(t, reply, code)
-	contains(t, "the message", reply.Error.Message, cause)
-	contains(t, "the remedy", reply.Error.Remedy, remedy)
+	rig.Contains(t, reply.Error.Message, cause)
+	rig.Contains(t, reply.Error.Remedy, remedy)
 	findings, status := diagnose(d)
 	rig.Equal(t, "doctor's status", status, 1)
 	rig.Equal(t, "doctor's finding", findings["desktop"], "fail: "+reply.Error.Message+" "+reply.Error.Remedy)
@@ -94,16 +94,16 @@ func TestDoctor(t *testing.T) {
 	d := rig.Configure(t, nil, desk.Settings(nil))
 	findings, status := diagnose(d)
 	rig.Equal(t, "the status", status, 0)
-	contains(t, "desktop", findings["desktop"], "ok: "+desk.Display+", with screen (1280×800)")
-	contains(t, "readiness", findings["readiness"], "warn: no application has the focus")
-	contains(t, "consent", findings["consent"], "without asking")
+	rig.Contains(t, findings["desktop"], "ok: "+desk.Display+", with screen (1280×800)")
+	rig.Contains(t, findings["readiness"], "warn: no application has the focus")
+	rig.Contains(t, findings["consent"], "without asking")
 
 	s := &fixture{d, t, desk, desk.OpenReceiver("Receiver")}
 	d.Launch()
 	d.Start("")
 	findings, status = diagnose(d)
 	rig.Equal(t, "the status during a session", status, 0)
-	contains(t, "desktop", findings["desktop"], "a session is using")
+	rig.Contains(t, findings["desktop"], "a session is using")
 	s.nothingArrived()
 }
 

@@ -158,7 +158,7 @@ func TestHungApplication(t *testing.T) {
 	s.receiver.Signal(syscall.SIGSTOP)
 	seen := s.Observe(obj{"elements": true})
 	rig.Equal(t, "the elements", len(seen.Elements), 0)
-	contains(t, "the reason", seen.ElementsReason, "no answer")
+	rig.Contains(t, seen.ElementsReason, "no answer")
 	rig.Refused(t, s.Act(seen, setField(name, "no")), "app_unresponsive")
 	s.receiver.Signal(syscall.SIGCONT)
 	rig.Equal(t, "the field afterwards", awaitElement(s.Client, "name").Element(t, "name").Text, "")
@@ -176,7 +176,7 @@ func TestXtermHasNoTree(t *testing.T) {
 	for _, c := range []rig.Client{s.Client, isolated.Client} {
 		seen := c.Observe(obj{"elements": true})
 		rig.Equal(t, "the elements", seen.Elements, []rig.Element{})
-		contains(t, "the reason", seen.ElementsReason, "Use the picture's coordinates")
+		rig.Contains(t, seen.ElementsReason, "Use the picture's coordinates")
 		rig.Refused(t, c.Act(seen, insert("no")), "unsupported")
 	}
 }

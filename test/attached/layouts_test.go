@@ -104,7 +104,7 @@ func TestShortcutsOnARussianLayout(t *testing.T) {
 	for _, step := range []obj{rig.Key("ctrl+a"), replace} {
 		reply := s.Act(seen, rig.Type("нет"), step)
 		rig.Refused(t, reply, "unknown_key")
-		contains(t, "the remedy", reply.Error.Remedy, "Latin layout")
+		rig.Contains(t, reply.Error.Remedy, "Latin layout")
 	}
 	// The second group is gone, and the server says so only after the first of these keys.
 	s.Do(seen, rig.Type(" текст"))
@@ -140,7 +140,7 @@ func TestKeyboardsWithDifferentLayouts(t *testing.T) {
 	for _, step := range []obj{rig.Type("a"), rig.Key("End")} {
 		reply := p.Act(seen, step)
 		rig.Refused(t, reply, "unsupported")
-		contains(t, "the remedy", reply.Error.Remedy, "setxkbmap")
+		rig.Contains(t, reply.Error.Remedy, "setxkbmap")
 	}
 	p.Do(seen, seen.At(50, 50, click))
 	p.do("key 38")

@@ -137,13 +137,6 @@ func with(base, more obj) obj {
 	return joined
 }
 
-func contains(t testing.TB, what, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Fatalf("%s lacks %q: %.1500s", what, part, text)
-	}
-}
-
 func interrupted(t testing.TB, reply *rig.Reply, code string, steps ...string) {
 	t.Helper()
 	if reply == nil {

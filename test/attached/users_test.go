@@ -41,7 +41,7 @@ func asRootWithOwnMounts(t *testing.T) bool {
 	if err != nil {
 		t.Fatalf("as root: %v\n%s", err, output)
 	}
-	contains(t, "the output", string(output), "--- PASS: "+t.Name()+" ")
+	rig.Contains(t, string(output), "--- PASS: "+t.Name()+" ")
 	return false
 }
 
@@ -90,7 +90,7 @@ func TestServiceAndDesktopUnderDifferentUsers(t *testing.T) {
 		s := newFixture(t, nil)
 		findings, status := diagnose(s.Daemon)
 		rig.Equal(t, "doctor's status", status, 1)
-		contains(t, "readiness", findings["readiness"], "runtime_sudo")
+		rig.Contains(t, findings["readiness"], "runtime_sudo")
 		s.Start("")
 		seen := blocked(s, "application_uid_mismatch", "runtime_sudo")
 		rig.Refused(t, s.Act(seen, obj{"op": "focus", "window": seen.Focused().ID}), "application_uid_mismatch")

@@ -2,7 +2,6 @@ package bench_test
 
 import (
 	"encoding/json"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -69,13 +68,7 @@ func (p *playwright) reference(snapshot, role, name string) string {
 func cutOff(b *testing.B, measure func() costs) {
 	const resultVariable = "ODIN_BENCH_RESULT"
 	if file := os.Getenv(resultVariable); file != "" {
-		interfaces, err := net.Interfaces()
-		rig.Must(b, err)
-		for _, one := range interfaces {
-			if one.Flags&net.FlagUp != 0 && one.Flags&net.FlagLoopback == 0 {
-				b.Fatalf("the interface %s may lead out", one.Name)
-			}
-		}
+		rig.RequireOnlyLoopback(b)
 		data, _ := json.Marshal(measure()) // plain data cannot fail
 		rig.Must(b, os.WriteFile(file, data, 0o600))
 		return

@@ -56,7 +56,7 @@ func TestALinkShowsOneChatForItsTime(t *testing.T) {
 		rig.Equal(t, route, fetch(ann, route+soon).HTTP, 200)
 		rig.Failed(t, fetch(ann, route), "unauthorized")
 		rig.Failed(t, fetch(ann, readingRoutes("b")[i]+key), "unauthorized")
-		requireIn(t, fetch(ann, route+keyUntil(d, "ann", "a", time.Now().Add(-time.Second))).Error.Message, "expired")
+		rig.Contains(t, fetch(ann, route+keyUntil(d, "ann", "a", time.Now().Add(-time.Second))).Error.Message, "expired")
 	}
 	rig.Failed(t, fetch(ann, "/files/a/f"+key[:len(key)-1]), "unauthorized")
 	rig.Equal(t, "the link that a link is given", queryOf(list(ann.With("Authorization", ""), "/api/outputs/a"+soon).PreviewURL), soon)
@@ -74,7 +74,7 @@ func TestALinkShowsOneChatForItsTime(t *testing.T) {
 		t.Fatal("the log holds a key")
 	}
 	d.CLI("token", "revoke", "ann")
-	requireIn(t, fetch(ann, outputs.Files[0].URL).Error.Message, "revoked")
+	rig.Contains(t, fetch(ann, outputs.Files[0].URL).Error.Message, "revoked")
 }
 
 func TestScopes(t *testing.T) {

@@ -103,12 +103,3 @@ func withToken(d *rig.Daemon, name, scopes string) rig.Client {
 	rig.Must(d.T, json.Unmarshal([]byte(output), &made))
 	return d.With("Authorization", "Bearer "+made.Token)
 }
-
-func requireIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in:\n%s", part, text)
-		}
-	}
-}

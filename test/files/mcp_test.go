@@ -56,13 +56,13 @@ func TestInstructionsAndResources(t *testing.T) {
 			instructions := client.InitializeResult().Instructions
 			rig.Equal(t, "the system prompt", withoutKeys(string(door.owner.Call("GET", "/system-prompt", nil).Raw)),
 				withoutKeys(instructions+"\n"))
-			requireIn(t, instructions, "/mnt/user-data/uploads", `"a é%41.csv"`)
+			rig.Contains(t, instructions, "/mnt/user-data/uploads", `"a é%41.csv"`)
 			if client.InitializeResult().Capabilities.Resources == nil {
 				t.Fatal("resources are not announced")
 			}
 			links := regexp.MustCompile(`http://\S+[0-9a-f]`).FindAllString(instructions, -1)
 			bash(door.owner, "echo "+name+" >/mnt/user-data/outputs/f")
-			requireIn(t, string(fetch(d.Client, links[0]).Raw), "<title>Preview")
+			rig.Contains(t, string(fetch(d.Client, links[0]).Raw), "<title>Preview")
 			rig.Equal(t, "a link made as instructed", string(fetch(d.Client, strings.Replace(links[1], "NAME", "f", 1)).Raw), name+"\n")
 
 			uris := resourcesOf(t, client)
@@ -70,7 +70,7 @@ func TestInstructionsAndResources(t *testing.T) {
 			for name, content := range files {
 				read, err := client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uris[name]})
 				if name == "huge" {
-					requireIn(t, fmt.Sprint(err), "too_large")
+					rig.Contains(t, fmt.Sprint(err), "too_large")
 					continue
 				}
 				rig.Must(t, err)
@@ -109,8 +109,8 @@ func TestWhatAClientIsToldFollowsItsScopes(t *testing.T) {
 	older := d.With("Accept", "application/json, text/event-stream").
 		Call("POST", "/mcp", obj{"jsonrpc": "2.0", "id": 1, "method": "initialize",
 			"params": obj{"protocolVersion": "2025-06-18", "capabilities": obj{}, "clientInfo": obj{"name": "test", "version": "1"}}})
-	requireIn(t, string(older.Raw), `"resources":{}`, "/files/a/NAME?key=")
-	requireIn(t, string(d.Call("GET", "/system-prompt?chat_id=other&user_email=x", nil).Raw), "/preview/other?key=")
+	rig.Contains(t, string(older.Raw), `"resources":{}`, "/files/a/NAME?key=")
+	rig.Contains(t, string(d.Call("GET", "/system-prompt?chat_id=other&user_email=x", nil).Raw), "/preview/other?key=")
 	rig.Failed(t, d.Call("GET", "/system-prompt?chat_id=%0A", nil), "invalid_argument")
 
 	type info struct {

@@ -48,17 +48,17 @@ func TestTheArchiveHoldsWhatCanBeReadAndNamesTheRest(t *testing.T) {
 			python3 -c 'import os
 for _ in range(3000): os.mkdir("d"); os.chdir("d")'`)
 		contents := unzip(t, d.Call("GET", "/files/a/archive", nil).Raw)
-		requireIn(t, contents["LEFT-OUT.txt"], `"x"`, `"y/f"`, `"d/d/d`)
+		rig.Contains(t, contents["LEFT-OUT.txt"], `"x"`, `"y/f"`, `"d/d/d`)
 		if d.Call("GET", "/files/a/shut", nil).HTTP == 200 { // root reads anything
 			rig.Equal(t, "the shut file", contents["shut"], "new\n")
 			delete(contents, "shut")
 		} else {
-			requireIn(t, contents["LEFT-OUT.txt"], `"shut"`)
+			rig.Contains(t, contents["LEFT-OUT.txt"], `"shut"`)
 		}
 		rig.Equal(t, "the entries", slices.Sorted(maps.Keys(contents)), []string{"LEFT-OUT.txt", "x/f", "y"})
 		d.Session("stop")
 		output, _ := d.CLI("workspace", "delete", "a")
-		requireIn(t, output, "Deleted")
+		rig.Contains(t, output, "Deleted")
 		rig.Equal(t, "left on the disk", inTransit(d), 0)
 	})
 }

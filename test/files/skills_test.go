@@ -22,16 +22,16 @@ func TestSkillsAreListedAndReadOnly(t *testing.T) {
 	writeSkill(t, dir, "invoice", "\ufeff---\r\ndescription: Lays out an invoice\r\n---\r\nUse A4.\r\n")
 	asEachUser(t, obj{"skills_dir": dir}, func(t *testing.T, d *rig.Daemon) {
 		const line = "- /mnt/skills/user/invoice/SKILL.md: Lays out an invoice\n"
-		requireIn(t, string(d.Call("GET", "/skill-list", nil).Raw), line, "/mnt/skills/public/docx/SKILL.md")
+		rig.Contains(t, string(d.Call("GET", "/skill-list", nil).Raw), line, "/mnt/skills/public/docx/SKILL.md")
 		prompt := d.Call("GET", "/system-prompt", nil)
-		requireIn(t, string(prompt.Raw), line)
+		rig.Contains(t, string(prompt.Raw), line)
 		rig.Equal(t, "the public address", prompt.Header.Get("X-Public-Base-URL"), d.URL)
 
 		rig.Equal(t, "the guide", bash(d.Client, "tail -n 1 /mnt/skills/user/invoice/SKILL.md | cat -A"), "Use A4.$")
 		rig.Equal(t, "refused writes", bash(d.Client,
 			"cd /mnt/skills; touch new user/new user/invoice/SKILL.md public/pdf/SKILL.md 2>&1 | grep -c 'cannot touch'"), "4")
 		readme := bash(d.Client, "cat ~/README.md")
-		requireIn(t, readme, strings.TrimSpace(string(d.Call("GET", "/skill-list", nil).Raw)), "Save results in /mnt/user-data/outputs")
+		rig.Contains(t, readme, strings.TrimSpace(string(d.Call("GET", "/skill-list", nil).Raw)), "Save results in /mnt/user-data/outputs")
 		rig.Equal(t, "a link's key is in the sandbox", strings.Contains(readme, "key="), false)
 	})
 }
@@ -51,8 +51,8 @@ func TestEachComputerHasItsOwnSkillsAsTheyAreNow(t *testing.T) {
 
 	d.Session("start", obj{"computer": "office"})
 	rig.Equal(t, "the named computer's", bash(d.Client, "ls /mnt/skills/user"), "later\nscans")
-	requireIn(t, string(d.Call("GET", "/system-prompt", nil).Raw), "Came later", "- scans: no no-such, Python's nor_this")
+	rig.Contains(t, string(d.Call("GET", "/system-prompt", nil).Raw), "Came later", "- scans: no no-such, Python's nor_this")
 	rig.Equal(t, "the log's lines on the bad one", strings.Count(d.Log(), "no closing"), 1)
 	findings, _ := d.CLI("doctor")
-	requireIn(t, findings, `"broken" is not offered: the front matter`, `"scans" is not offered: the sandbox lacks no-such`)
+	rig.Contains(t, findings, `"broken" is not offered: the front matter`, `"scans" is not offered: the sandbox lacks no-such`)
 }

@@ -124,7 +124,7 @@ func TestOddNamesAreCarriedExactlyOrRefused(t *testing.T) {
 	}
 	archive := fetch(c, outputs.ArchiveURL)
 	contents := unzip(t, archive.Raw)
-	requireIn(t, contents["LEFT-OUT.txt"], `"fifo"`, `"bad\xff"`)
+	rig.Contains(t, contents["LEFT-OUT.txt"], `"fifo"`, `"bad\xff"`)
 	delete(contents, "LEFT-OUT.txt")
 	rig.Equal(t, "the archive", contents, want)
 	rig.Equal(t, "what it says it lacks", archive.Header.Get("X-Odin-Refused"), "8")
@@ -225,7 +225,7 @@ func TestAFileThatChangesIsNotDeliveredAsWhole(t *testing.T) {
 	rig.Must(t, err)
 	contents := unzip(t, archive)
 	rig.Equal(t, "the archive", slices.Sorted(maps.Keys(contents)), []string{"LEFT-OUT.txt", "g"})
-	requireIn(t, contents["LEFT-OUT.txt"], `"f": the file changed`)
+	rig.Contains(t, contents["LEFT-OUT.txt"], `"f": the file changed`)
 }
 
 func peakMiB(t *testing.T, pid int) int {

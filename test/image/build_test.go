@@ -66,13 +66,13 @@ func TestWithWatchNewSessionsTakeTheNewImageAndRunningOnesKeepTheirs(t *testing.
 		return digests.Text()
 	}
 	runs := func(c rig.Client) [2]string {
-		return [2]string{bash(c, "tail -n 1 /usr/local/bin/guardian"), c.Session("status").Image.Digest}
+		return [2]string{c.Bash("tail -n 1 /usr/local/bin/guardian"), c.Session("status").Image.Digest}
 	}
 
 	first := [2]string{firstMark, nextDigest()}
 	d := serve(t, obj{"image": out, "workspace": "persistent", "warm_desktops": 2})
 	_, oldRoot, _ := strings.Cut(doctor(t, d)["image"], "unpacked in ")
-	bash(d.Client, "echo kept >note")
+	d.Bash("echo kept >note")
 	rig.Equal(t, "the first session", runs(d.Client), first)
 	rig.Eventually(t, "the warm desktops", 2, func() int { return d.Call("GET", "/api/computer", nil).WarmDesktops })
 
@@ -85,7 +85,7 @@ func TestWithWatchNewSessionsTakeTheNewImageAndRunningOnesKeepTheirs(t *testing.
 	d.Session("stop")
 	rig.Eventually(t, "the old image's folder exists", false, func() bool { return exists(oldRoot) })
 	rig.Equal(t, "the chat's next session", runs(d.Client), second)
-	rig.Equal(t, "its workspace", bash(d.Client, "cat note"), "kept")
+	rig.Equal(t, "its workspace", d.Bash("cat note"), "kept")
 }
 
 func exists(path string) bool {

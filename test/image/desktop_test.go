@@ -25,7 +25,7 @@ func TestADesktopRunsOnTheImage(t *testing.T) {
 
 	missing := d.Session("start", obj{"app": "chromium"})
 	rig.Failed(t, missing, "app_unavailable")
-	contains(t, "the remedy", missing.Error.Remedy, "image build --packages chromium")
+	rig.Contains(t, missing.Error.Remedy, "image build --packages chromium")
 
 	clickAndType(d.Client)
 	session := d.Session("status")
@@ -41,7 +41,7 @@ func TestADesktopRunsOnTheImage(t *testing.T) {
 		"fc-match --format '%{family}' sans; find ~/.cache -name '*.cache-*'": "DejaVu Sans",
 		"cat " + tools + "/editor | wc -l":                                    "2",
 	} {
-		rig.Equal(t, command, bash(d.Client, "mkdir -p ~/.cache; "+command), want)
+		rig.Equal(t, command, d.Bash("mkdir -p ~/.cache; "+command), want)
 	}
 }
 
@@ -60,8 +60,8 @@ func TestAWorkerOfAnotherVersionIsRefusedWithARemedy(t *testing.T) {
 	d := serve(t, obj{"image": derive(t, labImage(t, "small"), archiveOf(t, daemon, otherVersion, kept))})
 	reply := d.Session("start")
 	rig.Failed(t, reply, "desktop_unavailable")
-	contains(t, "the message", reply.Error.Message, "and the worker version 9")
-	contains(t, "the remedy", reply.Error.Remedy, "odin-computerd image build")
+	rig.Contains(t, reply.Error.Message, "and the worker version 9")
+	rig.Contains(t, reply.Error.Remedy, "odin-computerd image build")
 }
 
 // archiveOf returns a layer with some links, and then one file.
@@ -100,13 +100,13 @@ func TestAMissingImageIsNamedByTheStartAndTheDoctor(t *testing.T) {
 	t.Parallel()
 	d := configure(t, obj{"image": "~/missing"})
 	remedy := "image build --out " + filepath.Join(d.Dir, "missing")
-	contains(t, "the check of the image", doctor(t, d)["image"], remedy)
+	rig.Contains(t, doctor(t, d)["image"], remedy)
 	d.Launch()
 	for _, arguments := range []obj{{}, {"app": "mousepad"}} {
 		reply := d.Session("start", arguments)
 		rig.Failed(t, reply, "desktop_unavailable")
-		contains(t, "the remedy", reply.Error.Remedy, remedy)
+		rig.Contains(t, reply.Error.Remedy, remedy)
 	}
 	relative := configure(t, obj{"image": "./dist/image"})
-	contains(t, "the check of the file", doctor(t, relative)["config"], "computer.image must start with / or ~/")
+	rig.Contains(t, doctor(t, relative)["config"], "computer.image must start with / or ~/")
 }

@@ -40,13 +40,6 @@ func fails(t *testing.T, command *exec.Cmd, words string) {
 	}
 }
 
-func contains(t *testing.T, what, text, words string) {
-	t.Helper()
-	if !strings.Contains(text, words) {
-		t.Fatalf("%s lacks %q:\n%s", what, words, text)
-	}
-}
-
 func lab(size, script string, arguments ...string) *exec.Cmd {
 	command := exec.Command("../../lab/"+script, arguments...)
 	command.Env = append(os.Environ(), "LAB_IMAGE="+size, "LAB_PROGRAMS="+filepath.Dir(rig.Program))
@@ -72,7 +65,7 @@ func inLab(t *testing.T, size string) string {
 	self, err := os.Executable()
 	rig.Must(t, err)
 	output, _ := run(t, lab(size, "run", "image", self, "-test.timeout=20m", "-test.v", "-test.run=^"+t.Name()+"$"))
-	contains(t, "the run in the lab", output, "--- PASS: "+t.Name()+" ")
+	rig.Contains(t, output, "--- PASS: "+t.Name()+" ")
 	return ""
 }
 
@@ -107,18 +100,9 @@ func doctor(t *testing.T, d *rig.Daemon) map[string]string {
 func serve(t *testing.T, computer obj) *rig.Daemon {
 	t.Helper()
 	d := configure(t, computer)
-	contains(t, "the check of the image", doctor(t, d)["image"], "ok: sha256:")
+	rig.Contains(t, doctor(t, d)["image"], "ok: sha256:")
 	d.Launch()
 	return d
-}
-
-func bash(c rig.Client, command string) string {
-	c.T.Helper()
-	reply := c.Tool("bash_tool", obj{"command": command})
-	if reply.Error != nil {
-		c.T.Fatalf("%s: %s", command, reply)
-	}
-	return strings.TrimSpace(reply.Output)
 }
 
 func digestIn(t *testing.T, layout string) string {

@@ -36,13 +36,13 @@ func TestQualifyTheDefaultImage(t *testing.T) {
 
 	t.Run("Chromium", func(t *testing.T) {
 		c := chat(t)
-		bash(c, `echo '<meta charset=utf-8><form action=sent><label>Note <input name=note></label><button>Send</button></form>' >index.html
+		c.Bash(`echo '<meta charset=utf-8><form action=sent><label>Note <input name=note></label><button>Send</button></form>' >index.html
 			python3 -m http.server 8000 --bind 127.0.0.1 >log 2>&1 &
 			until curl -s localhost:8000; do sleep 0.1; done`)
 		seen := c.Do(c.Start("chromium"), obj{"op": "navigate", "url": "http://localhost:8000/"})
 		c.Do(seen, obj{"op": "click", "role": "textbox", "name": "Note"}, rig.Type(typed), obj{"op": "click", "name": "Send"})
 		rig.Eventually(t, "what the server got", "note="+url.QueryEscape(typed),
-			func() string { return bash(c, "grep -o 'note=[^ ]*' log") })
+			func() string { return c.Bash("grep -o 'note=[^ ]*' log") })
 	})
 
 	t.Run("Writer", func(t *testing.T) {
@@ -51,10 +51,10 @@ func TestQualifyTheDefaultImage(t *testing.T) {
 		seen := c.Do(c.Start("writer"), rig.Type(text), rig.Key("ctrl+s"))
 		c.Do(seen, rig.Key("ctrl+a"), rig.Type("/workspace/exports/note.odt\n"))
 		rig.Eventually(t, "the saved text", "["+text+"]", func() string {
-			return bash(c, `python3 -c 'from odf import opendocument, teletype
+			return c.Bash(`python3 -c 'from odf import opendocument, teletype
 print(f"[{teletype.extractText(opendocument.load("exports/note.odt").text)}]")'`)
 		})
-		rig.Equal(t, "our locks", bash(c, "grep -c oor:data /usr/lib/libreoffice/share/registry/odin-computerd.xcd"), "2")
+		rig.Equal(t, "our locks", c.Bash("grep -c oor:data /usr/lib/libreoffice/share/registry/odin-computerd.xcd"), "2")
 	})
 
 	t.Run("Calc", func(t *testing.T) {
@@ -62,21 +62,21 @@ print(f"[{teletype.extractText(opendocument.load("exports/note.odt").text)}]")'`
 		seen := c.Do(c.Start("calc"), rig.Type("6\t=A1*7\n"), rig.Key("ctrl+s"))
 		c.Do(seen, rig.Key("ctrl+a"), rig.Type("/workspace/exports/sum.ods\n"))
 		rig.Eventually(t, "the saved cells", "[[6, 42]]", func() string {
-			return bash(c, `python3 -c 'import pandas; print(pandas.read_excel("exports/sum.ods", header=None).values.tolist())'`)
+			return c.Bash(`python3 -c 'import pandas; print(pandas.read_excel("exports/sum.ods", header=None).values.tolist())'`)
 		})
 	})
 
 	t.Run("Libraries", func(t *testing.T) {
 		c := chat(t)
-		rig.Equal(t, "font caches that the image lacks", bash(c, "fc-list >/dev/null; mkdir -p ~/.cache; find ~/.cache -name '*.cache-*'"),
+		rig.Equal(t, "font caches that the image lacks", c.Bash("fc-list >/dev/null; mkdir -p ~/.cache; find ~/.cache -name '*.cache-*'"),
 			"")
 		rig.Equal(t, "a document, as a PDF",
-			bash(c, `python -c 'import docx; d = docx.Document(); d.add_paragraph("Café"); d.save("a.docx")'
+			c.Bash(`python -c 'import docx; d = docx.Document(); d.add_paragraph("Café"); d.save("a.docx")'
 			soffice --headless --convert-to pdf a.docx >/dev/null 2>&1
 			python -c 'import pypdf; print(pypdf.PdfReader("a.pdf").pages[0].extract_text())'`), "Café")
-		rig.Equal(t, "the other libraries", bash(c,
+		rig.Equal(t, "the other libraries", c.Bash(
 			"python -c 'import openpyxl, xlsxwriter, pdfminer.high_level, reportlab.platypus, PIL.Image, matplotlib, uno; print(1)'"), "1")
-		rig.Equal(t, "the fonts", bash(c, "fc-list :charset=4e2d | grep -cm1 NotoSansCJK; fc-list :charset=1f642 | grep -cm1 Emoji"),
+		rig.Equal(t, "the fonts", c.Bash("fc-list :charset=4e2d | grep -cm1 NotoSansCJK; fc-list :charset=1f642 | grep -cm1 Emoji"),
 			"1\n1")
 		rig.Equal(t, "the applications", c.Session("status").Capabilities.Apps,
 			[]string{"calc", "chromium", "impress", "mousepad", "receiver", "terminal", "writer"})
@@ -114,10 +114,10 @@ func TestQualifyPodmanRunsTheImage(t *testing.T) {
 	container := slices.Concat(podman, []string{"run", "--rm", "-i", "--network=none", "odin-desktop"})
 	d := rig.Serve(t, obj{"provider": "command", "command": container})
 	clickAndType(d.Client)
-	rig.Equal(t, "the user and the folders", bash(d.Client, "id -u; id -g; pwd; echo 1 >/mnt/user-data/outputs/a; cat exports/a"),
+	rig.Equal(t, "the user and the folders", d.Bash("id -u; id -g; pwd; echo 1 >/mnt/user-data/outputs/a; cat exports/a"),
 		"1000\n1000\n/workspace\n1")
 	rig.Equal(t, "the export", string(d.Export("a")), "1\n")
-	rig.Equal(t, "files with privileges", bash(d.Client, "find / -xdev -perm /6000 2>/dev/null; true"), "")
+	rig.Equal(t, "files with privileges", d.Bash("find / -xdev -perm /6000 2>/dev/null; true"), "")
 	rig.Equal(t, "the release is proven", d.Session("stop").Cleanup.Complete, true)
 	containers, _ := run(t, command(podman, "ps", "--all", "--quiet"))
 	rig.Equal(t, "the containers that are left", containers, "")
@@ -164,7 +164,7 @@ func TestQualifyAnOrdinaryUserBuildsAndRunsAnImage(t *testing.T) {
 		}
 	}
 	rig.Equal(t, "the interrupted build failed", interrupted.Wait() != nil, true)
-	contains(t, "what it said", said, "the build was interrupted")
+	rig.Contains(t, said, "the build was interrupted")
 	left, _ := run(t, exec.Command("find", out, home+"/.cache", "-type", "f"))
 	rig.Equal(t, "what it left", left, "")
 
@@ -179,5 +179,5 @@ func TestQualifyAnOrdinaryUserBuildsAndRunsAnImage(t *testing.T) {
 	run(t, command(d.Wrapper, rig.Program, "doctor", "--config", d.Config))
 	d.Launch()
 	clickAndType(d.Client)
-	rig.Equal(t, "the further package", bash(d.Client, "command -v ed"), "/usr/bin/ed")
+	rig.Equal(t, "the further package", d.Bash("command -v ed"), "/usr/bin/ed")
 }

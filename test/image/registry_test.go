@@ -74,14 +74,14 @@ func TestAnImageIsPushedAndRunFromARegistry(t *testing.T) {
 		d.Wrapper = append(d.Wrapper, credentials)
 		return d
 	}
-	contains(t, "the check of a tag that is not there", doctor(t, daemonOn(tagged+"0"))["image"], "the registry has no")
-	contains(t, "the check by digest", doctor(t, daemonOn(pinned))["image"], "ok: "+digestIn(t, image))
-	contains(t, "the check by tag", doctor(t, daemonOn(tagged))["image"], "ok: "+digestIn(t, image))
+	rig.Contains(t, doctor(t, daemonOn(tagged+"0"))["image"], "the registry has no")
+	rig.Contains(t, doctor(t, daemonOn(pinned))["image"], "ok: "+digestIn(t, image))
+	rig.Contains(t, doctor(t, daemonOn(tagged))["image"], "ok: "+digestIn(t, image))
 
 	stopRegistry()
 	d := daemonOn(tagged)
 	d.Launch()
-	rig.Equal(t, "the added layer, without the registry", bash(d.Client, "cat /usr/share/mark"), mark)
+	rig.Equal(t, "the added layer, without the registry", d.Bash("cat /usr/share/mark"), mark)
 	rig.Equal(t, "the session's image", d.Session("status").Image.Digest, digestIn(t, image))
 	fails(t, push(credentials, tagged), "Check that "+registry+" can be reached")
 }

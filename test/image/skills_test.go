@@ -60,7 +60,7 @@ func TestQualifyOurSkills(t *testing.T) {
 		return
 	}
 	d := serve(t, obj{"image": image})
-	offered := usableSkill.FindAllStringSubmatch(bash(d.Client, "cat ~/README.md"), -1)
+	offered := usableSkill.FindAllStringSubmatch(d.Bash("cat ~/README.md"), -1)
 	d.Session("stop")
 	rig.Equal(t, "the skills on offer", len(offered), len(results))
 	for _, skill := range offered {
@@ -68,7 +68,7 @@ func TestQualifyOurSkills(t *testing.T) {
 			c := d.With("X-Chat-Id", skill[2])
 			c.T = t
 			defer c.Session("stop")
-			for _, block := range codeBlock.FindAllStringSubmatch(bash(c, "cat "+skill[1]), -1) {
+			for _, block := range codeBlock.FindAllStringSubmatch(c.Bash("cat "+skill[1]), -1) {
 				printed := c.Tool("bash_tool", obj{"command": "set -e\n" + block[1] + `echo "status $?"`, "timeout_s": 300}).Output
 				if !strings.HasSuffix(strings.TrimSpace(printed), "status 0") || strings.Contains(printed, "Warning:") {
 					t.Fatalf("%s\nprinted:\n%s", block[1], printed)
@@ -76,7 +76,7 @@ func TestQualifyOurSkills(t *testing.T) {
 			}
 			rig.Equal(t, "the skill has checks", len(results[skill[2]]) > 0, true)
 			for command, want := range results[skill[2]] {
-				if got := bash(c, "cd /mnt/user-data/outputs; "+command); got != want {
+				if got := c.Bash("cd /mnt/user-data/outputs; " + command); got != want {
 					t.Errorf("%s:\n got %q\nwant %q", command, got, want)
 				}
 			}

@@ -22,13 +22,6 @@ func running(d *rig.Daemon, program string) []rig.Process {
 		func(p rig.Process) bool { return filepath.Base(p.Argv[0]) != program || !p.Alive() })
 }
 
-func bash(c rig.Client, command string) string {
-	c.T.Helper()
-	reply := c.Tool("bash_tool", obj{"command": command})
-	rig.Equal(c.T, "the error of "+command, reply.Code(), "")
-	return strings.TrimSpace(reply.Output)
-}
-
 // startWarm requires that the session gets the one desktop that is waiting.
 func startWarm(d *rig.Daemon, c rig.Client, app string) (*rig.Reply, rig.Process) {
 	d.T.Helper()
@@ -36,7 +29,7 @@ func startWarm(d *rig.Daemon, c rig.Client, app string) (*rig.Reply, rig.Process
 	servers := running(d, "Xvfb")
 	rig.Equal(d.T, "X servers before the start", len(servers), 1)
 	seen := c.Start(app)
-	bash(c, "touch /tmp/taken")
+	c.Bash("touch /tmp/taken")
 	_, err := os.Stat(fmt.Sprintf("/proc/%d/root/tmp/taken", servers[0].PID))
 	rig.Must(d.T, err)
 	return seen, servers[0]
@@ -52,7 +45,7 @@ func TestAWarmDesktopIsFreshAndUsedOnce(t *testing.T) {
 		d.Do(seen, rig.Type(text))
 		rig.Eventually(t, "the text", text, func() string { return d.Received().Text("notes") })
 		rig.Equal(t, "what earlier rounds left",
-			bash(d.Client, "cat ~/mark /workspace/mark 2>/dev/null; echo x | tee ~/mark /workspace/mark"), "x")
+			d.Bash("cat ~/mark /workspace/mark 2>/dev/null; echo x | tee ~/mark /workspace/mark"), "x")
 		rig.Equal(t, "the clean-up is complete", d.Session("stop").Cleanup.Complete, true)
 		rig.Eventually(t, "its X server runs", false, server.Alive)
 	}
@@ -93,19 +86,19 @@ func TestAWarmDesktopBecomesItsChats(t *testing.T) {
 			d := rig.Serve(t, obj{"warm_desktops": 1, "workspace": workspace, "workspace_seed": seed})
 			startWarm(d, d.Client, "")
 			rig.Equal(t, "the upload", d.Call("POST", "/api/uploads/a/in.txt", []byte(" and grown")).Code(), "")
-			bash(d.Client, "cat seed.txt /mnt/user-data/uploads/in.txt | tee kept.txt >/mnt/user-data/outputs/out.txt")
+			d.Bash("cat seed.txt /mnt/user-data/uploads/in.txt | tee kept.txt >/mnt/user-data/outputs/out.txt")
 			d.Session("stop")
 			rig.Equal(t, "the output", string(d.Call("GET", "/files/a/out.txt", nil).Raw), "sown and grown")
 
 			// A chat with files starts cold, and leaves the warm desktop to another.
 			awaitWarm(d, 1)
 			kept := map[string]string{"persistent": "sown and grown"}[workspace]
-			rig.Equal(t, "its files", bash(d.Client, "cat kept.txt /mnt/user-data/uploads/in.txt 2>/dev/null; true"),
+			rig.Equal(t, "its files", d.Bash("cat kept.txt /mnt/user-data/uploads/in.txt 2>/dev/null; true"),
 				strings.TrimSpace(kept+" and grown"))
 			d.Session("stop")
 			other := d.With("X-Chat-Id", "b")
 			startWarm(d, other, "")
-			rig.Equal(t, "another chat's files", bash(other, "find /workspace /mnt/user-data -type f"), "/workspace/seed.txt")
+			rig.Equal(t, "another chat's files", other.Bash("find /workspace /mnt/user-data -type f"), "/workspace/seed.txt")
 		})
 	}
 }

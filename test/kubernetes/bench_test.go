@@ -88,7 +88,7 @@ func BenchmarkSixteenPods(b *testing.B) {
 	b.ReportMetric(timed(func() {
 		d.Admin("stop", obj{})
 		for i := range count {
-			rig.Equal(b, "cleanup is complete", awaitState(chat(i), "closed").Cleanup.Complete, true)
+			rig.Equal(b, "cleanup is complete", chat(i).AwaitState("closed").Cleanup.Complete, true)
 		}
 	}).Seconds()*1000, "stop-all-ms")
 	s.awaitCount("pods", 0)

@@ -81,7 +81,7 @@ func install(t *testing.T, desktops space) *release {
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(pem)
 
-	contains(t, r.helm("install", "odin", chart, "--values", file(t, string(values))), "token create")
+	rig.Contains(t, r.helm("install", "odin", chart, "--values", file(t, string(values))), "token create")
 	token, err := base64.StdEncoding.DecodeString(r.kubectl("get", "secret", "odin", "--output", "jsonpath={.data.token}"))
 	rig.Must(t, err)
 	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: trusted}}
@@ -106,12 +106,12 @@ func TestTheChart(t *testing.T) {
 	pod, node := desktops.onlyPod()
 	rig.Equal(t, "the desktop's node", node, "node2")
 	rig.Equal(t, "the upload's error", agent().Call("POST", "/api/uploads/a/given", []byte("uploaded")).Code(), "")
-	sh(agent(), `echo -n $(cat brief) $(cat /mnt/user-data/uploads/given) >exports/result`)
-	rig.Equal(t, "the secret", sh(agent(), "echo $PASSWORD"), password)
+	agent().Bash(`echo -n $(cat brief) $(cat /mnt/user-data/uploads/given) >exports/result`)
+	rig.Equal(t, "the secret", agent().Bash("echo $PASSWORD"), password)
 	desktops.wantNoTrace(password)
 	goesOn := func(what string, newGeneration bool) {
 		t.Helper()
-		status := awaitState(agent(), "active")
+		status := agent().AwaitState("active")
 		rig.Equal(t, what, []any{status.SessionID, status.Generation > seen.Generation}, []any{seen.SessionID, newGeneration})
 		seen = agent().Do(agent().Observe(), rig.Type("."))
 	}
@@ -150,7 +150,7 @@ func TestTheChart(t *testing.T) {
 	restarts := []func(){kill(t, "kubelet-node2"), kill(t, "apiserver")}
 	goesOn("without the kubelet and the API server", false)
 	control(t, "link", "cut", pod)
-	awaitState(agent(), "paused")
+	agent().AwaitState("paused")
 	control(t, "link", "restore", pod)
 	goesOn("after a cut, still without them", true)
 	restarts[1]()
@@ -179,6 +179,6 @@ func TestTheChartRefusesWrongValues(t *testing.T) {
 	} {
 		said, err := exec.Command("helm", "template", chart, "--set", values).CombinedOutput()
 		rig.Equal(t, values+" is refused", err != nil, true)
-		contains(t, string(said), want)
+		rig.Contains(t, string(said), want)
 	}
 }

@@ -23,18 +23,18 @@ func TestAKilledDaemonKeepsItsSessionAndLeavesNoOrphan(t *testing.T) {
 	awaitWarm(d.Client, 1)
 	taken := without(others)
 	seen := d.Do(d.Start("receiver"), rig.Type("work"))
-	contains(t, processes(t, taken[0]), "python")
+	rig.Contains(t, processes(t, taken[0]), "python")
 	awaitWarm(d.Client, 1)
 	orphans := without(append(others, taken...))
 	rig.Equal(t, "spare pods", len(orphans), 1)
 
 	d.Kill()
 	d.Launch()
-	rig.Equal(t, "the generation is new", awaitState(d.Client, "active").Generation > seen.Generation, true)
+	rig.Equal(t, "the generation is new", d.AwaitState("active").Generation > seen.Generation, true)
 	d.Do(d.Observe(), rig.Type(" goes on"))
 	rig.Equal(t, "the text", d.Received().Text("notes"), "work goes on")
 	rig.Eventually(t, "the orphan is there", false, func() bool { return slices.Contains(s.pods(), orphans[0]) })
-	rig.Equal(t, "the other daemon's desktop", sh(neighbour.Client, "echo alive"), "alive")
+	rig.Equal(t, "the other daemon's desktop", neighbour.Bash("echo alive"), "alive")
 
 	d.Session("stop")
 	d.Shutdown()
@@ -60,7 +60,7 @@ func TestADesktopWhoseDaemonStaysAwayEndsItself(t *testing.T) {
 	d.Kill()
 	rig.Eventually(t, "the pod's phase", []string{"Succeeded"}, func() []string { return s.get("pods", ".status.phase") })
 	d.Launch()
-	rig.Equal(t, "cleanup is complete", awaitState(d.Client, "closed").Cleanup.Complete, true)
+	rig.Equal(t, "cleanup is complete", d.AwaitState("closed").Cleanup.Complete, true)
 	s.awaitCount("pods", 0)
 }
 
@@ -72,7 +72,7 @@ func TestOutputsOutliveADeletedPod(t *testing.T) {
 			s := newSpace(t)
 			d := s.serve(nil)
 			d.Start("receiver")
-			sh(d.Client, "echo -n early >exports/first")
+			d.Bash("echo -n early >exports/first")
 			seen := d.Observe()
 			press, release := obj{"op": "press", "button": "left"}, obj{"op": "release", "button": "left"}
 			replied := d.Begin(seen, nil, seen.At(50, 50, obj{"op": "move"}), press, rig.Wait(25_000), release)
@@ -82,12 +82,12 @@ func TestOutputsOutliveADeletedPod(t *testing.T) {
 
 			s.kubectl(append([]string{"delete", "pod", pod, "--wait=false"}, flags...)...)
 			rig.Equal(t, "the act counts as done", (<-replied).Status == "executed", false)
-			status := awaitState(d.Client, "closed")
+			status := d.AwaitState("closed")
 			rig.Equal(t, "the end", []any{status.EndReason, status.Cleanup.Complete}, []any{"desktop_lost", true})
 			for name, want := range map[string]string{"first": "early", "second": "late"} {
 				rig.Equal(t, name, string(d.Call("GET", "/files/a/"+name, nil).Raw), want)
 			}
-			rig.Equal(t, "the chat's next desktop", sh(d.Client, "echo new"), "new")
+			rig.Equal(t, "the chat's next desktop", d.Bash("echo new"), "new")
 		})
 	}
 }
@@ -99,18 +99,18 @@ func TestASessionOutlivesAKubeletAndAnAPIServer(t *testing.T) {
 	pod, node := s.onlyPod()
 	for _, service := range []string{"kubelet-" + node, "apiserver"} {
 		restart := kill(t, service)
-		awaitState(d.Client, "paused") // from outside, the link passes through both
+		d.AwaitState("paused") // from outside, the link passes through both
 		rig.Refused(t, d.Act(seen, rig.Type("lost")), "link_lost")
 		if service == "apiserver" {
 			cannotStart(d.With("X-Chat-Id", "b"), "the cluster cannot be reached", "API server")
 		}
 		restart()
-		rig.Equal(t, "the generation is new", awaitState(d.Client, "active").Generation > seen.Generation, true)
+		rig.Equal(t, "the generation is new", d.AwaitState("active").Generation > seen.Generation, true)
 		seen = d.Do(d.Observe(), rig.Type("."))
 	}
 	rig.Equal(t, "the text", d.Received().Text("notes"), "work..")
 	rig.Equal(t, "pods", s.pods(), []string{pod})
-	rig.Equal(t, "a new desktop", sh(d.With("X-Chat-Id", "b"), "echo new"), "new")
+	rig.Equal(t, "a new desktop", d.With("X-Chat-Id", "b").Bash("echo new"), "new")
 	rig.Equal(t, "cleanup is complete", d.Session("stop").Cleanup.Complete, true)
 }
 
@@ -130,11 +130,11 @@ func TestWithoutItsKubeletNoEndIsClaimed(t *testing.T) {
 	}
 
 	restart := kill(t, "kubelet-node2")
-	awaitState(stopped, "paused")
+	stopped.AwaitState("paused")
 	s.kubectl("delete", "pod", toForce, "--force")
 	d.Admin("stop", sessions[1])
 	for _, chat := range []rig.Client{stopped, forced} {
-		rig.Equal(t, "cleanup is complete", awaitState(chat, "quarantined").Cleanup.Complete, false)
+		rig.Equal(t, "cleanup is complete", chat.AwaitState("quarantined").Cleanup.Complete, false)
 	}
 	rig.Equal(t, "desktops that do still run", running(), 2)
 

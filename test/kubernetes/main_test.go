@@ -166,36 +166,9 @@ func file(t testing.TB, text string) string {
 // processes returns a line for each process of a desktop's pod, as its node sees them: ID, KiB of memory and name.
 func processes(t testing.TB, pod string) string { return control(t, "processes", pod) }
 
-func sh(c rig.Client, command string) string {
-	c.T.Helper()
-	reply := c.Tool("bash_tool", obj{"command": command})
-	if reply.Status != "executed" {
-		c.T.Fatalf("%s: %s", command, reply)
-	}
-	return strings.TrimSpace(reply.Output)
-}
-
-func awaitState(c rig.Client, state string) (status *rig.Reply) {
-	c.T.Helper()
-	rig.Eventually(c.T, "the state", state, func() string {
-		status = c.Session("status")
-		return status.State
-	})
-	return status
-}
-
 func awaitWarm(c rig.Client, count int) {
 	c.T.Helper()
 	rig.Eventually(c.T, "warm desktops", count, func() int { return c.Call("GET", "/api/computer", nil).WarmDesktops })
-}
-
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in:\n%.2000s", part, text)
-		}
-	}
 }
 
 // cannotStart requires that a start fails with these words in its message and its remedy.
@@ -203,6 +176,6 @@ func cannotStart(c rig.Client, reason, remedy string) {
 	c.T.Helper()
 	reply := c.Session("start")
 	rig.Failed(c.T, reply, "desktop_unavailable")
-	contains(c.T, reply.Error.Message, reason)
-	contains(c.T, reply.Error.Remedy, remedy)
+	rig.Contains(c.T, reply.Error.Message, reason)
+	rig.Contains(c.T, reply.Error.Remedy, remedy)
 }

@@ -21,7 +21,7 @@ func (s space) wantNoTrace(secrets ...string) {
 		"the objects":        s.kubectl("get", "pods,pvc,events,configmaps,secrets", "--output", "json"),
 		"the services' logs": run(s.t, "", "sh", "-c", `cat "$LAB_LOGS"/*`),
 	}
-	contains(s.t, places["the objects"], lab.Image)
+	rig.Contains(s.t, places["the objects"], lab.Image)
 	for _, pod := range s.pods() {
 		places["the log of "+pod] = s.kubectl("logs", pod)
 		places["the environment of "+pod] = s.kubectl("exec", pod, "--", "env")
@@ -54,21 +54,21 @@ func TestSecretsReachOnlyTheTrustedPodAndNoObjectOfTheCluster(t *testing.T) {
 
 	const show = `echo "$PLAIN|$SEALED"`
 	d.Session("start", obj{"computer": "trusted"})
-	rig.Equal(t, "the trusted pod's", sh(d.Client, show), plain+"|"+sealed)
-	rig.Equal(t, "the identity", sh(d.Client, `key=$SOPS_AGE_KEY_FILE; stat -c %a $key; stat -f -c %T $key; cat $key`),
+	rig.Equal(t, "the trusted pod's", d.Bash(show), plain+"|"+sealed)
+	rig.Equal(t, "the identity", d.Bash(`key=$SOPS_AGE_KEY_FILE; stat -c %a $key; stat -f -c %T $key; cat $key`),
 		"400\ntmpfs\n"+key.String())
-	rig.Equal(t, "keys in the claim", sh(d.Client, "grep -rls AGE-SECRET /workspace; true"), "")
-	rig.Equal(t, "another pod's", sh(d.With("X-Chat-Id", "b"), show+"; grep -rls AGE-SECRET /run /tmp ~ .; true"), "|")
+	rig.Equal(t, "keys in the claim", d.Bash("grep -rls AGE-SECRET /workspace; true"), "")
+	rig.Equal(t, "another pod's", d.With("X-Chat-Id", "b").Bash(show+"; grep -rls AGE-SECRET /run /tmp ~ .; true"), "|")
 
 	rig.Must(t, os.WriteFile(dotenv, []byte("PLAIN="+renewed+"\n"), 0o600))
 	d.Kill()
 	d.Launch()
-	awaitState(d.Client, "active")
-	rig.Equal(t, "a session that was taken up again", sh(d.Client, show), plain+"|"+sealed)
+	d.AwaitState("active")
+	rig.Equal(t, "a session that was taken up again", d.Bash(show), plain+"|"+sealed)
 	s.wantNoTrace(plain, sealed, renewed, key.String())
 	rig.Equal(t, "the daemon's log has one", strings.Contains(d.Log(), "hunter2"), false)
 
 	d.Session("stop")
 	d.Session("start", obj{"computer": "trusted"})
-	rig.Equal(t, "the next session", sh(d.Client, show), renewed+"|"+sealed)
+	rig.Equal(t, "the next session", d.Bash(show), renewed+"|"+sealed)
 }

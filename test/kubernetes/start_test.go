@@ -41,10 +41,10 @@ spec:
 		"ls /run/secrets 2>/dev/null; touch /srv/x && echo written":            "written",
 		"df --output=size -h /workspace | tail -n 1":                           "8.0M",
 	} {
-		rig.Equal(t, command, sh(d.Client, command), want)
+		rig.Equal(t, command, d.Bash(command), want)
 	}
 	pod, _ := s.onlyPod()
-	contains(t, processes(t, pod), "Xvfb")
+	rig.Contains(t, processes(t, pod), "Xvfb")
 	rig.Equal(t, "cleanup is complete", d.Session("stop").Cleanup.Complete, true)
 	rig.Equal(t, "processes after the stop", strings.Contains(processes(t, pod), "odin"), false)
 	s.awaitCount("pods", 0)
@@ -145,12 +145,12 @@ func TestAnOpenNetworkIsRefusedUnlessItIsAllowed(t *testing.T) {
 	cannotStart(d.Client, "the network is not isolated", "allow_open_network")
 	s.awaitCount("pods", 0)
 	rig.Equal(t, "where it is allowed", d.Session("start", obj{"computer": "open"}).State, "active")
-	rig.Equal(t, "that network", sh(d.Client, reach), "open")
+	rig.Equal(t, "that network", d.Bash(reach), "open")
 	d.Session("stop")
 
 	control(t, "network", "late")
 	d.Start("")
-	rig.Equal(t, "a network that is late with its policy", sh(d.Client, reach), "closed")
+	rig.Equal(t, "a network that is late with its policy", d.Bash(reach), "closed")
 }
 
 func TestDoctorChecksTheCluster(t *testing.T) {
@@ -163,9 +163,9 @@ func TestDoctorChecksTheCluster(t *testing.T) {
 	if said, status := s.configure(obj{"workspace": "persistent"}).CLI("doctor"); status != 0 {
 		t.Errorf("a sound cluster:\n%s", said)
 	}
-	contains(t, diagnose(newBareSpace(t), nil), "may not create pods, list pods", "create pods/portforward")
-	contains(t, diagnose(s, obj{"kubernetes": obj{"runtime_class": "none"}}), `RuntimeClass "none" not found`)
-	contains(t, diagnose(s, obj{"kubernetes": obj{"context": "none"}}), "kubernetes.context")
-	contains(t, diagnose(s, obj{"image": t.TempDir()}), "image push")
+	rig.Contains(t, diagnose(newBareSpace(t), nil), "may not create pods, list pods", "create pods/portforward")
+	rig.Contains(t, diagnose(s, obj{"kubernetes": obj{"runtime_class": "none"}}), `RuntimeClass "none" not found`)
+	rig.Contains(t, diagnose(s, obj{"kubernetes": obj{"context": "none"}}), "kubernetes.context")
+	rig.Contains(t, diagnose(s, obj{"image": t.TempDir()}), "image push")
 	s.awaitCount("pods", 0)
 }

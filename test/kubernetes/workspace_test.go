@@ -15,7 +15,7 @@ func TestAClaimKeepsAWorkspaceAcrossNodesUntilItIsDeleted(t *testing.T) {
 	s := newSpace(t)
 	template := file(t, "spec: {nodeSelector: {kubernetes.io/hostname: node1}}")
 	d := s.serve(obj{"workspace": "persistent", "workspace_size": "1GiB", "kubernetes": obj{"pod_template": template}})
-	sh(d.Client, "echo kept >note")
+	d.Bash("echo kept >note")
 	d.Session("stop")
 	rig.Equal(t, "the claim's size", s.get("pvc", ".spec.resources.requests.storage"), []string{"1Gi"})
 	rig.Equal(t, "its access", s.get("pvc", ".spec.accessModes[*]"), []string{"ReadWriteOnce"})
@@ -23,7 +23,7 @@ func TestAClaimKeepsAWorkspaceAcrossNodesUntilItIsDeleted(t *testing.T) {
 	d.Shutdown()
 	rig.Must(t, os.WriteFile(template, []byte("spec: {nodeSelector: {kubernetes.io/hostname: node2}}"), 0o600))
 	d.Launch()
-	rig.Equal(t, "on the other node", sh(d.Client, "cat note"), "kept")
+	rig.Equal(t, "on the other node", d.Bash("cat note"), "kept")
 	_, node := s.onlyPod()
 	rig.Equal(t, "the node", node, "node2")
 	d.Session("stop")
@@ -31,7 +31,7 @@ func TestAClaimKeepsAWorkspaceAcrossNodesUntilItIsDeleted(t *testing.T) {
 	// The next start comes while the old claim is still being deleted.
 	old := s.get("pvc", ".metadata.uid")
 	rig.Equal(t, "the deletion's error", d.Admin("workspaces/delete", obj{"workspace": "a"}).Code(), "")
-	rig.Equal(t, "after the deletion", sh(d.Client, "ls"), "exports")
+	rig.Equal(t, "after the deletion", d.Bash("ls"), "exports")
 	rig.Equal(t, "the claim is the old one", s.get("pvc", ".metadata.uid")[0] == old[0], false)
 	d.Session("stop")
 	rig.Equal(t, "the deletion's error", d.Admin("workspaces/delete", obj{"workspace": "a"}).Code(), "")
@@ -46,9 +46,9 @@ spec:
   affinity:
     podAntiAffinity:
       requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {}}]`)}})
-	sh(d.Client, "echo common >/workspace/note; echo own >/workspace/exports/result")
-	rig.Equal(t, "the other pod", sh(d.With("X-Chat-Id", "b"), "cat /workspace/note; ls /workspace/exports"), "common")
-	contains(t, strings.Join(s.get("pods", ".spec.nodeName"), " "), "node1", "node2")
+	d.Bash("echo common >/workspace/note; echo own >/workspace/exports/result")
+	rig.Equal(t, "the other pod", d.With("X-Chat-Id", "b").Bash("cat /workspace/note; ls /workspace/exports"), "common")
+	rig.Contains(t, strings.Join(s.get("pods", ".spec.nodeName"), " "), "node1", "node2")
 	rig.Equal(t, "the claims' access", s.get("pvc", ".spec.accessModes[*]"), []string{"ReadWriteMany"})
 }
 
@@ -61,5 +61,5 @@ func TestAClaimThatNeverGotAVolumeFollowsTheCorrectedSettings(t *testing.T) {
 	rig.Must(t, err)
 	rig.Must(t, os.WriteFile(d.Config, []byte(strings.Replace(string(settings), "misspelt", "local", 1)), 0o600))
 	d.Launch()
-	rig.Equal(t, "the workspace", sh(d.Client, "echo works >note; cat note"), "works")
+	rig.Equal(t, "the workspace", d.Bash("echo works >note; cat note"), "works")
 }

@@ -36,11 +36,11 @@ func TestThePromptJoinsTheSystemMessageOnce(t *testing.T) {
 	w.Valves["url"] = " " + d.URL + "/mcp/"
 	prompt := w.inlet().prompt()
 	rig.Equal(t, "the prompt", steady(prompt+"\n"), steady(string(c.Call("GET", "/system-prompt", nil).Raw)))
-	contains(t, prompt, "/mnt/skills/public/docx/SKILL.md")
+	rig.Contains(t, prompt, "/mnt/skills/public/docx/SKILL.md")
 
 	c.Call("POST", "/api/uploads/"+url.PathEscape(chat)+"/sales.csv", []byte("1"))
 	prompt = w.inlet().prompt()
-	contains(t, prompt, `"sales.csv"`)
+	rig.Contains(t, prompt, `"sales.csv"`)
 
 	d.Kill() // so that the prompt stays the same
 	joined := w.inlet(message("system", "Be brief."))
@@ -65,7 +65,7 @@ func TestTheCacheOutlastsTheDaemonButNotItsLinks(t *testing.T) {
 	t.Parallel()
 	d, _, w := setUp(t, scopes, obj{"public_url": "https://desk.example"})
 	prompt, links := w.inlet().prompt(), w.added(saved)
-	contains(t, links, "(https://desk.example/preview/", "(https://desk.example/files/")
+	rig.Contains(t, links, "(https://desk.example/preview/", "(https://desk.example/files/")
 
 	d.Process("daemon").Signal(syscall.SIGSTOP)
 	w.Valves["timeout_s"] = 0.2
@@ -74,7 +74,7 @@ func TestTheCacheOutlastsTheDaemonButNotItsLinks(t *testing.T) {
 	w.Valves["timeout_s"] = 30
 	absent := w.inlet()
 	rig.Equal(t, "while it is gone", absent.prompt()+w.added(saved), prompt+links)
-	contains(t, absent.warnings(), "does not answer")
+	rig.Contains(t, absent.warnings(), "does not answer")
 
 	w.HoursLater = 25
 	rig.Equal(t, "once the links have expired", w.inlet().prompt()+w.added(saved), "")
@@ -85,7 +85,7 @@ func TestTheCacheOutlastsTheDaemonButNotItsLinks(t *testing.T) {
 
 	d.Launch()
 	rig.Equal(t, "links to a chat in which the user had no turn", w.added(saved), "")
-	contains(t, w.inlet().prompt(), "https://desk.example/preview/")
+	rig.Contains(t, w.inlet().prompt(), "https://desk.example/preview/")
 	d.CLI("token", "revoke", "open-webui")
 	rig.Eventually(t, "after the token was revoked", "", func() string { return w.inlet().prompt() + w.added(saved) })
 }
@@ -120,7 +120,7 @@ func TestWrongValvesAreExplainedAndCostNoTurn(t *testing.T) {
 		w.Valves = obj{"url": wrong[0], "token": wrong[1]}
 		got := w.inlet()
 		rig.Equal(t, wrong[2], got.Body.Messages, []obj{message("user", "Hello")})
-		contains(t, got.warnings(), wrong[2])
+		rig.Contains(t, got.warnings(), wrong[2])
 	}
 	rig.Equal(t, "the redirect was followed", followed.Load(), false)
 }
@@ -188,7 +188,7 @@ func TestAControlLinkNeverReachesTheModel(t *testing.T) {
 	w.Valves["control_button"] = true
 	key := controlKey(t, c)
 	turn := w.inlet()
-	contains(t, turn.Called[0].Data.Code, "/preview/")
+	rig.Contains(t, turn.Called[0].Data.Code, "/preview/")
 	stored := asJSON(t, []any{turn.Body, turn.Emitted, w.outlet(message("assistant", saved))})
 	keys := regexp.MustCompile(`key=([\w.-]+)`).FindAllStringSubmatch(stored, -1)
 	rig.Equal(t, "the keys in what Open WebUI stores or sends on", len(keys), 4)
@@ -219,8 +219,8 @@ func TestTheButtonNeedsTheScope(t *testing.T) {
 	_, _, w := setUp(t, scopes, nil)
 	w.Valves["control_button"] = true
 	turn := w.inlet()
-	contains(t, turn.warnings(), "answers 403", "control")
-	contains(t, turn.prompt(), "/preview/")
+	rig.Contains(t, turn.warnings(), "answers 403", "control")
+	rig.Contains(t, turn.prompt(), "/preview/")
 	rig.Equal(t, "the events", len(turn.Called), 0)
 }
 

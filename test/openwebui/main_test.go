@@ -120,15 +120,6 @@ func (r result) warnings() (all string) {
 	return all
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in:\n%.3000s", part, text)
-		}
-	}
-}
-
 func asJSON(t *testing.T, value any) string {
 	t.Helper()
 	text, err := json.Marshal(value)

@@ -13,7 +13,7 @@ func TestAnInstalledCopyRunsTheDemo(t *testing.T) {
 	rig.Equal(t, "the programs on the PATH", run(t, "ls", prefix+"/bin"), "odin-computerd\n")
 	demo := rig.Configure(t, nil, nil).Command("demo")
 	demo.Path = prefix + "/bin/odin-computerd"
-	contains(t, "the demo's output", output(t, demo), "has exactly the", "Café")
+	rig.Contains(t, output(t, demo), "has exactly the", "Café")
 }
 
 func TestUninstallRemovesOursAndNothingElse(t *testing.T) {
@@ -27,9 +27,9 @@ func TestUninstallRemovesOursAndNothingElse(t *testing.T) {
 func TestStagedFilesNameThePrefixAlone(t *testing.T) {
 	staging := rig.TempDir(t)
 	output(t, makeCommand("install", "PREFIX=/opt/odin/", "DESTDIR="+staging))
-	contains(t, "the unit", read(t, staging, "opt/odin/lib/systemd/system/odin-computerd.service"),
+	rig.Contains(t, read(t, staging, "opt/odin/lib/systemd/system/odin-computerd.service"),
 		"ExecStart=/opt/odin/bin/odin-computerd serve")
-	contains(t, "the profile", read(t, staging, "opt/odin/share/odin-computerd/apparmor.profile"), " /opt/odin/bin/odin-computerd ")
+	rig.Contains(t, read(t, staging, "opt/odin/share/odin-computerd/apparmor.profile"), " /opt/odin/bin/odin-computerd ")
 	rig.Equal(t, "files that name the staging folder or a placeholder",
 		run(t, "find", staging, "-type", "f", "-exec", "grep", "-qFI", "-e", staging, "-e", "@PREFIX@", "{}", ";", "-print"), "")
 }
@@ -39,7 +39,7 @@ func TestAnUnusablePrefixIsRefused(t *testing.T) {
 	for _, prefix := range []string{"", "relative", "/with space"} {
 		printed, err := makeCommand("install", "PREFIX="+prefix, "DESTDIR="+staging+"/").CombinedOutput()
 		rig.Equal(t, "refused: "+prefix, err != nil, true)
-		contains(t, "the refusal", string(printed), "PREFIX must be an absolute path")
+		rig.Contains(t, string(printed), "PREFIX must be an absolute path")
 	}
 	rig.Equal(t, "what was written", run(t, "ls", "-A", staging), "")
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"odin-computerd/test/rig"
@@ -53,13 +52,4 @@ func read(t *testing.T, path ...string) string {
 	content, err := os.ReadFile(filepath.Join(path...))
 	rig.Must(t, err)
 	return string(content)
-}
-
-func contains(t *testing.T, what, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%s lacks %q:\n%.2000s", what, part, text)
-		}
-	}
 }

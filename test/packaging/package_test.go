@@ -70,7 +70,7 @@ func TestPackages(t *testing.T) {
 	t.Run("deb", func(t *testing.T) {
 		deb := only(t, "*.deb")
 		checkListing(t, run(t, "dpkg-deb", "--contents", deb), "vendor-completions")
-		contains(t, "the description", run(t, "dpkg-deb", "--info", deb),
+		rig.Contains(t, run(t, "dpkg-deb", "--info", deb),
 			"Version: 1.2.3+4+gabcdef0-1\n", maintainer, "libc6 (>= 2.", "bubblewrap (>= 0.8.0)", "postinst", "prerm", "postrm")
 	})
 	t.Run("rpm", func(t *testing.T) {
@@ -78,7 +78,7 @@ func TestPackages(t *testing.T) {
 			return run(t, append([]string{"rpm", "--dbpath", dist, "--query", "--package", only(t, "*.rpm")}, options...)...)
 		}
 		checkListing(t, query("--queryformat", "[%{FILEMODES:perms} %{FILEUSERNAME}/%{FILEGROUPNAME} %{FILENAMES}\n]"), "site-functions")
-		contains(t, "the description", query("--info", "--requires", "--scripts"),
+		rig.Contains(t, query("--info", "--requires", "--scripts"),
 			"1.2.3+4+gabcdef0", maintainer, "glibc >= 2.", "postinstall scriptlet", "preuninstall scriptlet", "postuninstall scriptlet")
 	})
 }

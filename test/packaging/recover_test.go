@@ -36,7 +36,7 @@ func TestRecoverOnlyReleasesWhatADeadServiceHeld(t *testing.T) {
 	// With its port taken, a run that tried to serve would fail.
 	port, err := net.Listen("tcp", strings.TrimPrefix(d.URL, "http://"))
 	rig.Must(t, err)
-	contains(t, "the log", output(t, d.Command("serve", "--recover-only")), "no input is left held")
+	rig.Contains(t, output(t, d.Command("serve", "--recover-only")), "no input is left held")
 	rig.Must(t, port.Close())
 	rig.Equal(t, "down after the recovery", desk.Held(), nil)
 
@@ -51,7 +51,7 @@ func TestRecoverOnlyFailsWithoutProof(t *testing.T) {
 	printed, status := d.CLI("serve", "--recover-only")
 	desk.Server.Signal(syscall.SIGCONT)
 	rig.Equal(t, "the exit status", status, 1)
-	contains(t, "the output", printed, "session_quarantined")
+	rig.Contains(t, printed, "session_quarantined")
 
 	output(t, d.Command("serve", "--recover-only"))
 	rig.Equal(t, "down once the server answers", desk.Held(), nil)

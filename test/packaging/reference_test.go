@@ -30,9 +30,9 @@ func TestTheManPageHasEveryCommandAndFlag(t *testing.T) {
 	rig.Must(t, err)
 	rig.Equal(t, "the formatter's warnings", warnings.String(), "")
 	for _, command := range helpCommands(t) {
-		contains(t, "the page", string(page), "\n       "+command)
+		rig.Contains(t, string(page), "\n       "+command)
 		help := run(t, slices.Concat([]string{rig.Program}, strings.Fields(command), []string{"--help"})...)
-		contains(t, "the page", string(page), regexp.MustCompile(`--[a-z-]+`).FindAllString(help, -1)...)
+		rig.Contains(t, string(page), regexp.MustCompile(`--[a-z-]+`).FindAllString(help, -1)...)
 	}
 }
 

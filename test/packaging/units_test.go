@@ -43,5 +43,5 @@ func TestTheFirstConfigurationIsValidAndEditable(t *testing.T) {
 	var created struct{ Token string }
 	rig.Must(t, json.Unmarshal([]byte(run(t, rig.Program, "token", "create", "agent", "--json", "--config", file)), &created))
 	rig.Equal(t, "a token was made", created.Token != "", true)
-	contains(t, "the file", read(t, file), "# The system service's", "enabled: false", "storage_dir: /var/lib/odin/computer", "agent")
+	rig.Contains(t, read(t, file), "# The system service's", "enabled: false", "storage_dir: /var/lib/odin/computer", "agent")
 }

@@ -62,7 +62,7 @@ func BenchmarkClickToAPictureAcrossALink(b *testing.B) {
 	open := func(computer string) rig.Client {
 		c := d.With("X-Chat-Id", computer)
 		c.Session("start", obj{"computer": computer})
-		sh(c, page)
+		c.Bash(page)
 		rig.Eventually(b, "windows", 1, func() int { return len(c.Observe().Windows) })
 		rig.Equal(b, "the launch's error", c.Session("launch", obj{"app": "receiver"}).Error, nil)
 		seen := c.Observe()

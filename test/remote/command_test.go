@@ -17,7 +17,7 @@ func TestCommandFailuresNameTheirCause(t *testing.T) {
 		"keeps no workspace": {"workspace": "persistent"},
 	} {
 		d := serve(t, keys)
-		contains(t, d.Session("start").Error.Message, words)
+		rig.Contains(t, d.Session("start").Error.Message, words)
 		rig.Equal(t, "the state", d.Session("status").State, "closed")
 	}
 }
@@ -26,17 +26,17 @@ func TestCommandsEndIsEvidenceOnlyIfItReportsTheWorkers(t *testing.T) {
 	t.Parallel()
 	d := serve(t, nil)
 	d.Tool("bash_tool", obj{"command": "kill -KILL $PPID"})
-	rig.Equal(t, "after the worker's death", awaitState(d.Client, "closed").EndReason, "desktop_lost")
+	rig.Equal(t, "after the worker's death", d.AwaitState("closed").EndReason, "desktop_lost")
 
 	d.Start("")
 	rig.Descendants(d.PID())[0].Signal(syscall.SIGKILL)
-	rig.Equal(t, "after the command's own", awaitState(d.Client, "quarantined").Cleanup.Complete, false)
+	rig.Equal(t, "after the command's own", d.AwaitState("quarantined").Cleanup.Complete, false)
 }
 
 func TestCommandsWorkerReapsOrphansAsTheFirstProcess(t *testing.T) {
 	t.Parallel()
 	d := serve(t, nil)
-	orphan := sh(d.Client, "(sleep 0.1 & echo $!)")
-	rig.Eventually(t, "the orphan", "gone", func() string { return sh(d.Client, "test -e /proc/"+orphan+" || echo gone") })
-	rig.Equal(t, "the daemon's pipe", sh(d.Client, "ls /proc/1/fd /proc/$PPID/fd 2>&1 | grep -c denied"), "2")
+	orphan := d.Bash("(sleep 0.1 & echo $!)")
+	rig.Eventually(t, "the orphan", "gone", func() string { return d.Bash("test -e /proc/" + orphan + " || echo gone") })
+	rig.Equal(t, "the daemon's pipe", d.Bash("ls /proc/1/fd /proc/$PPID/fd 2>&1 | grep -c denied"), "2")
 }

@@ -53,15 +53,15 @@ func TestAnySessionSaysWhereItRunsAndWhatIsInstalled(t *testing.T) {
 	rig.Equal(t, "the failed start", d.Session("status").State == "quarantined", false)
 
 	started := d.Session("start", obj{"app": "mousepad"})
-	contains(t, started.Observation.Focused().Title, "Mousepad")
+	rig.Contains(t, started.Observation.Focused().Title, "Mousepad")
 	apps := started.Capabilities.Apps
 	rig.Equal(t, "offered", []bool{slices.Contains(apps, "mousepad"), slices.Contains(apps, "absent")}, []bool{true, false})
 	rig.Equal(t, "the provider", field(t, started, "provider"), cmp.Or(keys["provider"], any("local")))
 	if keys["image"] != nil {
-		contains(t, fmt.Sprint(field(t, started, "image")), "sha256:")
-		rig.Equal(t, "the image's programs", sh(d.Client, "ls /usr/local/bin"), "guardian\nodin-computerd")
+		rig.Contains(t, fmt.Sprint(field(t, started, "image")), "sha256:")
+		rig.Equal(t, "the image's programs", d.Bash("ls /usr/local/bin"), "guardian\nodin-computerd")
 	}
-	rig.Equal(t, "who it is", sh(d.Client, "id -u; pwd; test -e "+d.Config+" || echo hidden"), "1000\n/workspace\nhidden")
+	rig.Equal(t, "who it is", d.Bash("id -u; pwd; test -e "+d.Config+" || echo hidden"), "1000\n/workspace\nhidden")
 }
 
 // fetch prints a page through the proxy, or the status with which that refuses.
@@ -81,10 +81,10 @@ func TestAnyDesktopReachesOnlyTheListedHosts(t *testing.T) {
 	t.Parallel()
 	allowed, other := helloServer(t), helloServer(t)
 	d := serve(t, obj{"network_allow": []string{allowed}})
-	rig.Equal(t, "the listed host", sh(d.Client, fetch("http://"+allowed)), "hello")
-	rig.Equal(t, "another", sh(d.Client, fetch("http://"+other)), "403")
+	rig.Equal(t, "the listed host", d.Bash(fetch("http://"+allowed)), "hello")
+	rig.Equal(t, "another", d.Bash(fetch("http://"+other)), "403")
 	direct := "(: >/dev/tcp/" + strings.Replace(allowed, ":", "/", 1) + ") 2>/dev/null || echo closed"
-	rig.Equal(t, "without the proxy", sh(d.Client, direct), "closed")
+	rig.Equal(t, "without the proxy", d.Bash(direct), "closed")
 }
 
 // awaitMessage reads a live view up to a message of that type, or up to a picture for "".
@@ -104,7 +104,7 @@ func TestAnyDesktopCanBeWatchedAndTakenOver(t *testing.T) {
 	t.Parallel()
 	d := serve(t, nil)
 	seen := d.Start("receiver")
-	sh(d.Client, "sleep 1000 & echo $! >pid")
+	d.Bash("sleep 1000 & echo $! >pid")
 	options := &websocket.DialOptions{HTTPHeader: d.Header}
 	socket, _, err := websocket.Dial(t.Context(), d.URL+"/api/computer/sessions/"+seen.SessionID+"/live", options)
 	rig.Must(t, err)
@@ -117,9 +117,9 @@ func TestAnyDesktopCanBeWatchedAndTakenOver(t *testing.T) {
 	rig.Refused(t, d.Act(seen, rig.Type("agent")), "session_paused")
 	rig.Must(t, wsjson.Write(t.Context(), socket, obj{"type": "input", "steps": []obj{rig.Type("person")}}))
 	rig.Must(t, wsjson.Write(t.Context(), socket, obj{"type": "hand_back"}))
-	awaitState(d.Client, "active")
+	d.AwaitState("active")
 	rig.Eventually(t, "the text", "person", func() string { return d.Received().Text("notes") })
-	contains(t, sh(d.Client, "grep State /proc/$(<pid)/status"), "sleeping")
+	rig.Contains(t, d.Bash("grep State /proc/$(<pid)/status"), "sleeping")
 }
 
 func controlQuery(d *rig.Daemon) string {
@@ -157,10 +157,10 @@ func TestAnyDesktopIsHandedOverToTheChatsPerson(t *testing.T) {
 	tell(obj{"type": "hand_back", "note": "Done"}, "handed_back")
 
 	answered := d.Session("status", obj{"wait_s": 30, "look": obj{"clipboard": true}})
-	contains(t, answered.String(), `"state":"active"`, `"note":"Done"`)
+	rig.Contains(t, answered.String(), `"state":"active"`, `"note":"Done"`)
 	rig.Equal(t, "the clipboard", answered.Observation.Clipboard, "kept")
 	rig.Equal(t, "the paste is whole", d.Received().Text("notes") == pasted, true)
-	rig.Equal(t, "the upload", sh(d.Client, "cat /mnt/user-data/uploads/given"), "file")
+	rig.Equal(t, "the upload", d.Bash("cat /mnt/user-data/uploads/given"), "file")
 }
 
 func TestAnyPauseOvertakesAnAct(t *testing.T) {
@@ -186,9 +186,9 @@ func TestAnyWarmDesktopGetsItsChatsFilesAndSecrets(t *testing.T) {
 	rig.Eventually(t, "warm desktops", 1, func() int { return d.Call("GET", "/api/computer", nil).WarmDesktops })
 	rig.Must(t, os.WriteFile(dotenv, []byte("WORD='late $1'\n"), 0o600))
 	d.Start("")
-	contains(t, d.Log(), "detail=warm")
+	rig.Contains(t, d.Log(), "detail=warm")
 	upload(d.Client, "in.txt", []byte("given"))
-	sh(d.Client, `cp /mnt/user-data/uploads/in.txt exports/; echo -n "$WORD" >exports/word`)
+	d.Bash(`cp /mnt/user-data/uploads/in.txt exports/; echo -n "$WORD" >exports/word`)
 	rig.Equal(t, "the outputs", []string{output(d.Client, "in.txt"), output(d.Client, "word")}, []string{"given", "late $1"})
 	rig.Equal(t, "the log has the secret", strings.Contains(d.Log(), "late $1"), false)
 }

@@ -14,7 +14,7 @@ import (
 
 func awaitLinkLost(c rig.Client) {
 	c.T.Helper()
-	rig.Equal(c.T, "the pause's reason", field(c.T, awaitState(c, "paused"), "pause_reason"), any("link_lost"))
+	rig.Equal(c.T, "the pause's reason", field(c.T, c.AwaitState("paused"), "pause_reason"), any("link_lost"))
 }
 
 // dragThenType holds the button in mid-drag for longer than any test waits.
@@ -52,7 +52,7 @@ func TestLinkCutInMidDragReleasesAndLosesNoWork(t *testing.T) {
 
 	restored := time.Now()
 	link(t, "restore")
-	rig.Equal(t, "the generation is new", awaitState(d.Client, "active").Generation > seen.Generation, true)
+	rig.Equal(t, "the generation is new", d.AwaitState("active").Generation > seen.Generation, true)
 	again := d.Act(seen, dragThenType(seen)...)
 	rig.Equal(t, "the repeat", []any{again.Replayed, again.Status, again.Input}, []any{true, "unknown", "released"})
 	rig.Equal(t, "the command's repeat", d.Tool("bash_tool", script).Replayed, true)
@@ -61,10 +61,10 @@ func TestLinkCutInMidDragReleasesAndLosesNoWork(t *testing.T) {
 	received := d.Received()
 	rig.Equal(t, "received", []any{len(received.Clicks()), received.Held(), received.Text("notes")}, []any{1, 0, "work goes on"})
 	rig.Equal(t, "released while the link was down", received.Of("button_up")[0].At < float64(restored.UnixMilli())/1000, true)
-	rig.Equal(t, "the upload", sh(d.Client, "touch finish; cat /mnt/user-data/uploads/meanwhile"), "sent later")
+	rig.Equal(t, "the upload", d.Bash("touch finish; cat /mnt/user-data/uploads/meanwhile"), "sent later")
 	rig.Eventually(t, "the command has gone on", "done", func() string { return output(d.Client, "end") })
 	rig.Equal(t, "the command ran once", output(d.Client, "runs"), "\n")
-	rig.Equal(t, "the proxy", sh(d.Client, fetch("http://"+allowed)), "hello")
+	rig.Equal(t, "the proxy", d.Bash(fetch("http://"+allowed)), "hello")
 }
 
 // One cut serves three sessions, since each has to wait for it.
@@ -82,9 +82,9 @@ func TestLinkThatIsDownLeavesTheLastWordToTheOperator(t *testing.T) {
 	// A cluster can still vouch for a pod that it has ended.
 	hasWitness := labComputer(t)["provider"] == "kubernetes"
 	want := map[bool]string{true: "closed", false: "quarantined"}[hasWitness]
-	rig.Equal(t, "the stop's reason", awaitState(stopped, want).EndReason, "operator_stopped")
+	rig.Equal(t, "the stop's reason", stopped.AwaitState(want).EndReason, "operator_stopped")
 	// It may also report the worker's own end before the daemon has stopped waiting.
-	if reason := awaitState(expired, want).EndReason; !hasWitness || reason != "desktop_lost" {
+	if reason := expired.AwaitState(want).EndReason; !hasWitness || reason != "desktop_lost" {
 		rig.Equal(t, "the expiry's reason", reason, "link_lost")
 	}
 
@@ -92,18 +92,18 @@ func TestLinkThatIsDownLeavesTheLastWordToTheOperator(t *testing.T) {
 	rig.Eventually(t, "the pause's reason", nil, func() any { return field(t, paused.Session("status"), "pause_reason") })
 	rig.Failed(t, paused.Tool("bash_tool", obj{"command": "true"}), "session_paused")
 	d.Admin("resume", toPause)
-	rig.Equal(t, "after the resume", sh(paused, "echo alive"), "alive")
+	rig.Equal(t, "after the resume", paused.Bash("echo alive"), "alive")
 	for _, session := range []obj{toStop, toExpire} {
 		recovered := d.Admin("recover", session)
 		rig.Equal(t, "the recovery's error", recovered.Error, nil)
 	}
-	rig.Equal(t, "cleanup is complete", awaitState(expired, "closed").Cleanup.Complete, true)
+	rig.Equal(t, "cleanup is complete", expired.AwaitState("closed").Cleanup.Complete, true)
 }
 
 func TestLinkIsTakenUpByTheNextDaemon(t *testing.T) {
 	d := serve(t, nil)
 	d.Do(d.Start("receiver"), rig.Type("work"))
-	sh(d.Client, "echo -n old >exports/old; (until test -e finish; do sleep 0.05; done; echo -n done >exports/end) >/dev/null &")
+	d.Bash("echo -n old >exports/old; (until test -e finish; do sleep 0.05; done; echo -n done >exports/end) >/dev/null &")
 	resting := d.With("X-Chat-Id", "resting")
 	resting.Start("")
 	resting.Session("pause")
@@ -115,7 +115,7 @@ func TestLinkIsTakenUpByTheNextDaemon(t *testing.T) {
 		end()
 		<-replied
 		d.Launch()
-		status := awaitState(d.Client, "active")
+		status := d.AwaitState("active")
 		rig.Equal(t, "the session", []any{status.SessionID, status.Generation > seen.Generation}, []any{seen.SessionID, true})
 		again := d.Act(seen, dragThenType(seen)...)
 		rig.Equal(t, "the repeat", []any{again.Replayed, again.Input}, []any{true, "released"})
@@ -124,7 +124,7 @@ func TestLinkIsTakenUpByTheNextDaemon(t *testing.T) {
 		rig.Equal(t, "received", []any{len(received.Clicks()), received.Held(), received.Text("notes")}, []any{presses + 1, 0, "work"})
 		rig.Failed(t, resting.Tool("computer_observe", obj{}), "session_paused")
 	}
-	sh(d.Client, "touch finish; rm exports/old")
+	d.Bash("touch finish; rm exports/old")
 	rig.Eventually(t, "the command has gone on", "done", func() string { return output(d.Client, "end") })
 	rig.Equal(t, "an output from before, deleted since", output(d.Client, "old"), "missing")
 }
@@ -144,7 +144,7 @@ func TestLinkIsNotTakenUpAfterAStopThatACrashCutShort(t *testing.T) {
 	d.Kill()
 	link(t, "restore")
 	d.Launch()
-	rig.Equal(t, "the end's reason", awaitState(d.Client, "closed").EndReason, "operator_stopped")
+	rig.Equal(t, "the end's reason", d.AwaitState("closed").EndReason, "operator_stopped")
 }
 
 func TestLinkKeepsThePersonsTurnForTheNextDaemon(t *testing.T) {
@@ -168,15 +168,15 @@ func TestLinkWithoutGraceEndsWithTheDaemon(t *testing.T) {
 	d.Start("")
 	d.Kill()
 	d.Launch()
-	status := awaitState(d.Client, "closed")
+	status := d.AwaitState("closed")
 	rig.Equal(t, "the end", []any{status.EndReason, status.Cleanup.Complete}, []any{"daemon_restarted", true})
 }
 
 func TestLinkToADeadWorkerEndsTheSessionAndKeepsItsOutputs(t *testing.T) {
 	d := serve(t, nil)
-	sh(d.Client, "echo -n saved >exports/note")
+	d.Bash("echo -n saved >exports/note")
 	d.Tool("bash_tool", obj{"command": "kill -KILL $PPID"})
-	status := awaitState(d.Client, "closed")
+	status := d.AwaitState("closed")
 	rig.Equal(t, "the end", []any{status.EndReason, status.Cleanup.Complete}, []any{"desktop_lost", true})
 	rig.Equal(t, "the output", output(d.Client, "note"), "saved")
 }

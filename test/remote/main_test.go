@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 
 	"odin-computerd/test/rig"
@@ -46,15 +45,6 @@ func serve(t testing.TB, computer obj) *rig.Daemon {
 	return d
 }
 
-func sh(c rig.Client, command string) string {
-	c.T.Helper()
-	reply := c.Tool("bash_tool", obj{"command": command})
-	if reply.Status != "executed" {
-		c.T.Fatalf("%s: %s", command, reply)
-	}
-	return strings.TrimSpace(reply.Output)
-}
-
 // field returns a top-level field that rig.Reply lacks, or nil.
 func field(t testing.TB, reply *rig.Reply, name string) any {
 	t.Helper()
@@ -78,15 +68,6 @@ func output(c rig.Client, name string) string {
 	return string(reply.Raw)
 }
 
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in:\n%.2000s", part, text)
-		}
-	}
-}
-
 // link has the lab cut, restore or delay every desktop's link. The test's end restores it.
 func link(t testing.TB, arguments ...string) {
 	t.Helper()
@@ -96,14 +77,4 @@ func link(t testing.TB, arguments ...string) {
 	if said, err := exec.Command(os.Getenv("LAB_LINK"), arguments...).CombinedOutput(); err != nil {
 		t.Fatalf("LAB_LINK %q: %v\n%s", arguments, err, said)
 	}
-}
-
-// awaitState returns the status once the session is in that state.
-func awaitState(c rig.Client, state string) (status *rig.Reply) {
-	c.T.Helper()
-	rig.Eventually(c.T, "the state", state, func() string {
-		status = c.Session("status")
-		return status.State
-	})
-	return status
 }

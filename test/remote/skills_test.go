@@ -19,7 +19,7 @@ func TestAnyDesktopHasTheSkills(t *testing.T) {
 	d := serve(t, obj{"skills_dir": dir})
 
 	const mistakes = "cd /mnt/skills/user; (echo x >invoice/SKILL.md; rm -f invoice/run; mkdir new) 2>/dev/null; "
-	rig.Equal(t, "after attempts to write", sh(d.Client, mistakes+"ls; tail -n 1 invoice/SKILL.md; invoice/run"), "invoice\nUse A4.\nran")
-	rig.Equal(t, "ours", sh(d.Client, "ls /mnt/skills/public"), "charts\ndocx\npdf\npptx\nxlsx")
-	contains(t, sh(d.Client, "cat ~/README.md"), "Lays out an invoice", strings.TrimSpace(string(d.Call("GET", "/skill-list", nil).Raw)))
+	rig.Equal(t, "after attempts to write", d.Bash(mistakes+"ls; tail -n 1 invoice/SKILL.md; invoice/run"), "invoice\nUse A4.\nran")
+	rig.Equal(t, "ours", d.Bash("ls /mnt/skills/public"), "charts\ndocx\npdf\npptx\nxlsx")
+	rig.Contains(t, d.Bash("cat ~/README.md"), "Lays out an invoice", strings.TrimSpace(string(d.Call("GET", "/skill-list", nil).Raw)))
 }

@@ -48,10 +48,10 @@ func TestSSHFailuresNameTheirCause(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := serve(t, failure.keys)
 			reply := d.Session("start")
-			contains(t, reply.Error.Message+reply.Error.Remedy, failure.words...)
+			rig.Contains(t, reply.Error.Message+reply.Error.Remedy, failure.words...)
 			rig.Equal(t, "the state", d.Session("status").State, "closed")
 			report, status := d.CLI("doctor")
-			contains(t, report, failure.words[0])
+			rig.Contains(t, report, failure.words[0])
 			rig.Equal(t, "doctor's status", status, 1)
 		})
 	}
@@ -93,7 +93,7 @@ func TestSSHReachesAPersonsDesktop(t *testing.T) {
 		rig.Eventually(t, "held on the server", nil, desk.Held)
 		<-replied
 		fault.end()
-		rig.Equal(t, "the generation is new", awaitState(d.Client, "active").Generation > seen.Generation, true)
+		rig.Equal(t, "the generation is new", d.AwaitState("active").Generation > seen.Generation, true)
 		seen = d.Do(d.AwaitPad(), rig.Type("!"))
 	}
 	received := receiver.Received()

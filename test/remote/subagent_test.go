@@ -17,7 +17,7 @@ func TestAnySubAgentWorksAndIsStopped(t *testing.T) {
 	id := d.SubAgent("running", obj{"task": waitingTask, "wait_s": 0}).RunID
 	d.AwaitWords(id, "begun")
 	d.SubAgent("stopped", obj{"resume": id, "stop": true})
-	rig.Equal(t, "what is left", sh(d.Client, "pgrep -f stand-in; touch finish"), "")
+	rig.Equal(t, "what is left", d.Bash("pgrep -f stand-in; touch finish"), "")
 	rig.Equal(t, "the answer", d.SubAgent("completed", obj{"resume": id, "task": waitingTask + " again"}).Output, "done again")
 	rig.Eventually(t, "its file", "made", func() string { return output(d.Client, "end") })
 }
@@ -25,7 +25,7 @@ func TestAnySubAgentWorksAndIsStopped(t *testing.T) {
 func TestAnySubAgentsProgramIsTriedByTheDoctor(t *testing.T) {
 	t.Parallel()
 	report, _ := serve(t, rig.StandInAgent(obj{"program": "/bin/bash"})).CLI("doctor")
-	contains(t, report, `claude, version "GNU bash`)
+	rig.Contains(t, report, `claude, version "GNU bash`)
 }
 
 func TestLinkLossAndARestartLeaveASubAgentAtWork(t *testing.T) {
@@ -37,14 +37,14 @@ func TestLinkLossAndARestartLeaveASubAgentAtWork(t *testing.T) {
 	link(t, "cut")
 	awaitLinkLost(d.Client)
 	link(t, "restore")
-	awaitState(d.Client, "active")
+	d.AwaitState("active")
 	d.SubAgent("running", task)
 
 	d.Shutdown()
 	d.Launch()
-	awaitState(d.Client, "active")
+	d.AwaitState("active")
 	rig.Equal(t, "the repeat's run", d.SubAgent("running", task).RunID, id)
-	sh(d.Client, "touch finish")
+	d.Bash("touch finish")
 	rig.Equal(t, "the answer", d.SubAgent("completed", obj{"resume": id}).Output, "done")
 	rig.Equal(t, "it ran once", output(d.Client, "runs"), "\n")
 }

@@ -25,10 +25,10 @@ func TestAnyUpstreamGetsASecretThatTheSandboxLacks(t *testing.T) {
 	rig.Must(t, os.WriteFile(file, []byte(secret+"\n"), 0o600))
 	d := serve(t, obj{"upstreams": obj{"model": obj{"url": server.URL + "/v1", "header": "x-api-key", "secret_file": file}}})
 	get := func(url string) string {
-		return sh(d.Client, `python3 -c 'import sys, urllib.request as r; print(r.urlopen(sys.argv[1]).read().decode())' `+url)
+		return d.Bash(`python3 -c 'import sys, urllib.request as r; print(r.urlopen(sys.argv[1]).read().decode())' ` + url)
 	}
 	rig.Equal(t, "what the server got", get("http://model.upstream/ping"), "/v1/ping true")
-	contains(t, get("http://elsewhere.test/"), "403")
-	contains(t, get(server.URL), "Connection refused") // the sandbox's own loopback
-	rig.Equal(t, "the secret was seen", strings.Contains(sh(d.Client, "env; cat "+file)+d.Log(), secret), false)
+	rig.Contains(t, get("http://elsewhere.test/"), "403")
+	rig.Contains(t, get(server.URL), "Connection refused") // the sandbox's own loopback
+	rig.Equal(t, "the secret was seen", strings.Contains(d.Bash("env; cat "+file)+d.Log(), secret), false)
 }

@@ -35,8 +35,8 @@ func TestBrowserIsReachedThroughTheDevToolsDoor(t *testing.T) {
 	rig.Must(t, wsjson.Write(t.Context(), socket, obj{"id": 1, "method": "Browser.getVersion"}))
 	var answer struct{ Result struct{ Product string } }
 	rig.Must(t, wsjson.Read(t.Context(), socket, &answer))
-	contains(t, answer.Result.Product, "Chrome/")
-	contains(t, sh(d.Client, fetch("http://localhost:9222/json/version")), answer.Result.Product)
+	rig.Contains(t, answer.Result.Product, "Chrome/")
+	rig.Contains(t, d.Bash(fetch("http://localhost:9222/json/version")), answer.Result.Product)
 	d.Session("pause")
 	_, _, err := socket.Read(t.Context())
 	rig.Equal(t, "a pause closes it", err != nil, true)

@@ -168,3 +168,23 @@ func (c Client) Received() Events {
 	})
 	return ParseEvents(log)
 }
+
+// Bash runs a command in the chat's sandbox, requires that it ran, and returns its trimmed output.
+func (c Client) Bash(command string) string {
+	c.T.Helper()
+	reply := c.Tool("bash_tool", Obj{"command": command})
+	if reply.Status != "executed" {
+		c.T.Fatalf("%s: %s", command, reply)
+	}
+	return strings.TrimSpace(reply.Output)
+}
+
+// AwaitState returns the session's status once it is in that state.
+func (c Client) AwaitState(state string) (status *Reply) {
+	c.T.Helper()
+	Eventually(c.T, "the state", state, func() string {
+		status = c.Session("status")
+		return status.State
+	})
+	return status
+}

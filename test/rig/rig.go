@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strconv"
 	"testing"
 	"time"
@@ -79,32 +78,6 @@ func CopySelf(t testing.TB) string {
 	Must(t, os.WriteFile(path, self, 0o755))
 	Must(t, os.Chmod(path, 0o755))
 	return path
-}
-
-// Must fails the test on an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// Equal fails the test unless got is deeply equal to want.
-func Equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s:\n got %.600v\nwant %.600v", what, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
-	}
-}
-
-// Eventually polls until read returns want.
-func Eventually[T any](t testing.TB, what string, want T, read func() T) {
-	t.Helper()
-	got := read()
-	for deadline := time.Now().Add(timeout); !reflect.DeepEqual(got, want) && time.Now().Before(deadline); got = read() {
-		time.Sleep(5 * time.Millisecond)
-	}
-	Equal(t, what, got, want)
 }
 
 // TempDir returns a folder with a path short enough for a socket.

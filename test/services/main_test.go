@@ -36,6 +36,7 @@ func cutOff(t *testing.T) bool {
 	network, err := os.Readlink("/proc/self/ns/net")
 	rig.Must(t, err)
 	if outer := os.Getenv(outerVariable); outer != "" && outer != network {
+		rig.RequireOnlyLoopback(t)
 		return true
 	}
 	t.Parallel()

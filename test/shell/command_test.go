@@ -96,13 +96,13 @@ func TestCommandsGetTheApplicationsEnvironment(t *testing.T) {
 		return slices.Sorted(strings.Lines(sh(d.Client, command+" | grep -v '^SHLVL='")))
 	}
 	rig.Equal(t, "the variables", variables("env"), variables("cat /tmp/env"))
-	contains(t, sh(d.Client, "env"), "DISPLAY=", "https_proxy=")
+	rig.Contains(t, sh(d.Client, "env"), "DISPLAY=", "https_proxy=")
 }
 
 func TestARunawayCommandHarmsNoOtherSession(t *testing.T) {
 	d, seen := rig.Isolated(t, obj{"workspace_size": "1MiB"})
 	wild := d.With("X-Chat-Id", "wild")
-	contains(t, tool(wild, "bash_tool", obj{"command": "cat /dev/zero >fill"}).Output, "No space left")
+	rig.Contains(t, tool(wild, "bash_tool", obj{"command": "cat /dev/zero >fill"}).Output, "No space left")
 	endless := begin(wild, "sleep 1000 & while :; do :; done", nil)
 	flood := begin(wild, "sleep 1001 & yes", nil)
 	sleeper(d, "1000")

@@ -157,7 +157,7 @@ func useEveryTool(t *testing.T, client mcpClient) {
 	call("create_file", obj{"path": "note", "file_text": "héllo\r\n"}, 1, false)
 	call("str_replace", obj{"path": "note", "old_str": "héllo", "new_str": "世界"}, 1, false)
 	rig.Failed(t, call("str_replace", obj{"path": "note", "old_str": "héllo", "new_str": ""}, 1, true).Reply, "invalid_argument")
-	contains(t, call("view", obj{"path": "note", "view_range": []int{1, 1}}, 1, false).Output, "1\t世界\n")
+	rig.Contains(t, call("view", obj{"path": "note", "view_range": []int{1, 1}}, 1, false).Output, "1\t世界\n")
 	failing := call("bash_tool", obj{"command": "cat note; exit 1"}, 1, false)
 	rig.Equal(t, "a failing command", [2]any{failing.Output, *failing.ExitCode}, [2]any{"世界\r\n", 1})
 
@@ -213,7 +213,7 @@ func TestCallRunsACommandAndSavesAViewedImage(t *testing.T) {
 	t.Parallel()
 	d := rig.Serve(t, nil)
 	file, saved := flag(t, 40, 20, png.Encode), filepath.Join(d.Dir, "saved.png")
-	contains(t, printed(t, d.Command("call", "bash_tool", `{"command": "echo $((6 * 7))"}`)), `"42\n"`)
+	rig.Contains(t, printed(t, d.Command("call", "bash_tool", `{"command": "echo $((6 * 7))"}`)), `"42\n"`)
 	arguments, _ := json.Marshal(obj{"command": "base64 -d >flag.png <<<" + base64.StdEncoding.EncodeToString(file)})
 	printed(t, d.Command("call", "bash_tool", string(arguments)))
 	printed(t, d.Command("call", "view", `{"path": "flag.png"}`, "--image", saved))

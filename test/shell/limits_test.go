@@ -48,7 +48,7 @@ func killedAt(t *testing.T, r result, limit string) {
 	if r.Status != "interrupted" || r.Code() != "resource_limit" {
 		t.Fatalf("not killed: %s", r)
 	}
-	contains(t, r.Error.Remedy, "computer."+limit)
+	rig.Contains(t, r.Error.Remedy, "computer."+limit)
 }
 
 // awaitNotice runs commands until one tells of something that was killed in the background.
@@ -115,7 +115,7 @@ func TestWhatGrowsAfterItsCallIsKilledAndTheNextReplySaysSo(t *testing.T) {
 	check := bystanders(d)
 	sh(d.Client, "(until test -e go; do sleep 0.1; done; "+hog+") >/dev/null 2>&1 &")
 	done(d.Client, "create_file", obj{"path": "go", "file_text": "go"})
-	contains(t, awaitNotice(t, d.Client), "an earlier command", "300 MiB", "computer.memory_limit")
+	rig.Contains(t, awaitNotice(t, d.Client), "an earlier command", "300 MiB", "computer.memory_limit")
 	check(t)
 }
 
@@ -131,12 +131,12 @@ func TestAGreedyApplicationIsKilled(t *testing.T) {
 	for app, limit := range map[string]string{"hog": "memory_limit", "forks": "task_limit"} {
 		reply := d.Session("launch", obj{"app": app})
 		rig.Failed(t, reply, "resource_limit")
-		contains(t, reply.Error.Remedy, limit)
+		rig.Contains(t, reply.Error.Remedy, limit)
 		check(t)
 	}
 	rig.Equal(t, "the launch's error", d.Session("launch", obj{"app": "late"}).Code(), "")
 	done(d.Client, "create_file", obj{"path": "/tmp/go", "file_text": "go"})
-	contains(t, awaitNotice(t, d.Client), "an application", "computer.memory_limit")
+	rig.Contains(t, awaitNotice(t, d.Client), "an application", "computer.memory_limit")
 	check(t)
 }
 

@@ -89,22 +89,13 @@ func sleeper(d *rig.Daemon, seconds string) (found rig.Process) {
 	return found
 }
 
-func contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is not in:\n%.2000s", part, text)
-		}
-	}
-}
-
 // refused requires that error, with those words in its message or remedy.
 func refused(c rig.Client, name string, arguments obj, code string, words ...string) {
 	c.T.Helper()
 	reply := c.Tool(name, arguments)
 	rig.Failed(c.T, reply, code)
 	rig.Equal(c.T, "the status and its class", [2]any{reply.Status, reply.HTTP / 100}, [2]any{"refused", 4})
-	contains(c.T, reply.Error.Message+" "+reply.Error.Remedy, words...)
+	rig.Contains(c.T, reply.Error.Message+" "+reply.Error.Remedy, words...)
 }
 
 func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

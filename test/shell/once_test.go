@@ -72,12 +72,12 @@ func TestCallsAreAuditedWithoutTheirText(t *testing.T) {
 		{"view", obj{"path": secret}},
 	} {
 		maps.Copy(call.arguments, obj{"action_id": call.tool, "description": secret})
-		contains(t, done(d.Client, call.tool, call.arguments), secret)
+		rig.Contains(t, done(d.Client, call.tool, call.arguments), secret)
 	}
 	refused(d.Client, "view", obj{"path": secret + ".txt", "action_id": "missing"}, "not_found")
 	tool(d.Client, "bash_tool", obj{"command": "exit 2"})
 	trail, _ := d.CLI("audit", "list")
-	contains(t, trail, "command.started", "bash_tool executed, exit code 0", "bash_tool executed, exit code 2",
+	rig.Contains(t, trail, "command.started", "bash_tool executed, exit code 0", "bash_tool executed, exit code 2",
 		"create_file executed", "str_replace executed", "view executed", "view not_found")
 	d.Kill()
 	rig.Must(t, filepath.WalkDir(d.Dir, func(path string, entry fs.DirEntry, err error) error {

@@ -44,7 +44,7 @@ func TestASubAgentsTaskRunsAtMostOnce(t *testing.T) {
 	}
 	rig.Equal(t, "replies that were no replay", fresh, 1)
 	rig.Equal(t, "the same task only waits", d.SubAgent("completed", obj{"resume": id, "task": first["task"]}).Replayed, true)
-	contains(t, d.SubAgent("completed", obj{"resume": id, "task": `say "$*"`}).Output, "--resume talk")
+	rig.Contains(t, d.SubAgent("completed", obj{"resume": id, "task": `say "$*"`}).Output, "--resume talk")
 	rig.Equal(t, "a repeat after the next task", d.SubAgent("completed", first).Output, "private-words")
 	refused(d.Client, "sub_agent", obj{"task": "true", "action_id": "first"}, "action_id_conflict")
 	refused(d.Client, "bash_tool", obj{"command": "true", "action_id": "first"}, "action_id_conflict")
@@ -82,7 +82,7 @@ func TestASubAgentObeysPauseAndStop(t *testing.T) {
 
 	d.Admin("pause", nil)
 	rig.Equal(t, "frozen", isFrozen(child), true)
-	contains(t, d.SubAgent("running", obj{"resume": id, "wait_s": 0}).String(), `"paused":true`)
+	rig.Contains(t, d.SubAgent("running", obj{"resume": id, "wait_s": 0}).String(), `"paused":true`)
 	later := obj{"task": "sleep 803", "action_id": "later"}
 	refused(d.Client, "sub_agent", later, "session_paused")
 	rig.Equal(t, "a stop in the pause", d.SubAgent("stopped", obj{"resume": id, "stop": true}).Code(), "cancelled")
@@ -152,11 +152,11 @@ func TestASubAgentsMCPServerIsLentForOneTask(t *testing.T) {
 	const find = `grep -o 'http://[^"]*' "$CLAUDE_CONFIG_DIR/mcp.json" >url; `
 	const fetch = `python3 -c 'import urllib.request as r; print(r.urlopen(open("url").read()).read().decode())' 2>&1`
 	task := obj{"task": find + `say "$(` + fetch + ` | tail -n 1)"`}
-	contains(t, d.SubAgent("completed", task).Output, "unknown url type")
+	rig.Contains(t, d.SubAgent("completed", task).Output, "unknown url type")
 
 	reply := d.With("X-OpenWebUI-MCP-Servers", " tickets,,docker_ai").SubAgent("completed", task)
 	rig.Equal(t, "the answer", reply.Output, "asked for /mcp")
-	contains(t, reply.String(), `not configured: [\"docker_ai\"]`)
+	rig.Contains(t, reply.String(), `not configured: [\"docker_ai\"]`)
 	rig.Eventually(t, "it is withdrawn", true, func() bool { return strings.Contains(sh(d.Client, fetch+" || true"), "403") })
 
 	d.Call("POST", "/preview/a/agents/"+reply.RunID+"/resume", task)

@@ -64,7 +64,7 @@ seq 5000 >sparse; truncate -s 4000G sparse
 mkfifo pipe; ln -s pipe link; ln -s loop loop; printf '%%PDF-1.4\n' >paper; mkdir crowd; cd crowd; touch $(seq 3000)`)
 	page := done(d.Client, "view", obj{"path": "many"})
 	next, _ := strconv.Atoi(regexp.MustCompile(`view_range \[(\d+), -1\]`).FindStringSubmatch(page)[1])
-	contains(t, page, fmt.Sprintf("\t%d\n[truncated", next-1))
+	rig.Contains(t, page, fmt.Sprintf("\t%d\n[truncated", next-1))
 	rig.Equal(t, "the last line", done(d.Client, "view", obj{"path": "many", "view_range": []int{2_000_000, -1}}), "2000000\t2000000\n")
 	rig.Equal(t, "a long line", done(d.Client, "view", obj{"path": "wide"}),
 		"     1\ta"+strings.Repeat("é", 999)+" [line truncated: 9998002 more bytes]\n     2\tnext\n")
@@ -74,8 +74,8 @@ mkfifo pipe; ln -s pipe link; ln -s loop loop; printf '%%PDF-1.4\n' >paper; mkdi
 		}
 	}
 	refused(d.Client, "view", obj{"path": "sparse", "view_range": []int{6000, -1}}, "too_large")
-	contains(t, done(d.Client, "view", obj{"path": "/bin/bash"}), "binary file")
-	contains(t, done(d.Client, "view", obj{"path": "paper"}), "binary file (application/pdf)")
+	rig.Contains(t, done(d.Client, "view", obj{"path": "/bin/bash"}), "binary file")
+	rig.Contains(t, done(d.Client, "view", obj{"path": "paper"}), "binary file (application/pdf)")
 	for path, kind := range map[string]string{
 		"pipe": "named pipe", "link": "named pipe", "/dev/zero": "device",
 		"/dev/ptmx": "device", "/dev/stdin": "", "loop": "symbolic links",
@@ -93,7 +93,7 @@ func TestViewListsAFolder(t *testing.T) {
 echo 1234 >src/a.go; ln -s /usr out; mkfifo pipe`)
 	_, rows, _ := strings.Cut(done(d.Client, "view", obj{"path": "top"}), "\n")
 	rig.Equal(t, "the rows", rows, ".git/\nout -> /usr\npipe\tnamed pipe\nsrc/\nsrc/a.go\t5\nsrc/deep/\n\"two\\nlines\"\t0\nvoid/\n")
-	contains(t, done(d.Client, "view", obj{"path": "top/void/"}), "empty folder")
+	rig.Contains(t, done(d.Client, "view", obj{"path": "top/void/"}), "empty folder")
 }
 
 // flag is red on the left and blue on the right.
