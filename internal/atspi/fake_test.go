@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -32,6 +33,7 @@ type fakeNode struct {
 	name, text   string
 	children     []reference
 	nonvisual    bool
+	stalls       <-chan struct{} // until then, a question for its children gets no answer
 }
 
 func startFakeApp(t *testing.T, address string) (*fakeApp, *fakeNode) {
@@ -85,6 +87,9 @@ func (a *fakeApp) visit(m dbus.Message, method string) (node fakeNode) {
 		node = *a.nodes[m.Headers[dbus.FieldPath].Value().(dbus.ObjectPath)]
 		a.asked[node.name+" "+method]++
 	})
+	if node.stalls != nil && strings.HasPrefix(method, "GetChild") {
+		<-node.stalls
+	}
 	return node
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 
@@ -122,4 +123,18 @@ func TestEditIsSentOnceAndItsOutcomeIsTruthful(t *testing.T) {
 	})
 	same(t, "a field that became a password", outcome(replace(t, field, "new")), "target_changed")
 	same(t, "reads of it", app.count("field", "GetText"), reads)
+}
+
+func TestAFileDialogReadInPartIsNotTakenForOneThatOpens(t *testing.T) {
+	app, frame, client := startFake(t)
+	chooser := app.add(frame, &fakeNode{role: "file chooser"})
+	header := app.add(chooser, &fakeNode{role: "panel"})
+	app.add(header, &fakeNode{role: "label", name: "Name"})
+	dialog, _ := client.FileDialog(t.Context(), app.window)
+	same(t, "the purpose of one that has no field", dialog.Purpose, desktop.ToOpen)
+
+	app.change(func() { header.stalls = t.Context().Done() })
+	client.timeout = time.Second
+	dialog, _ = client.FileDialog(t.Context(), app.window)
+	same(t, "the purpose of one that may have a field", dialog.Purpose, desktop.UnknownPurpose)
 }

@@ -64,7 +64,7 @@ func (c *Client) FileDialog(ctx context.Context, window desktop.Window) (*deskto
 		return nil, known
 	case dialog.NameField != nil:
 		dialog.Purpose = desktop.ToSave
-	case len(fields) == 0 && !dialog.Browses: // one that saves always shows the name
+	case known && len(fields) == 0 && !dialog.Browses: // one that saves shows the name, if it was read to its end
 		dialog.Purpose = desktop.ToOpen
 	}
 	if i := slices.IndexFunc(fields, func(field *widget) bool { return takesPath(v, field) }); i >= 0 {

@@ -118,8 +118,9 @@ func movePath(b *batch, path []geom.Point, duration time.Duration) error {
 	var delay, overrun time.Duration
 	plan := planDrag(path, duration)
 	for i, next := range plan {
-		// A compositor that paints for each move is given fewer of them.
-		if overrun >= moveInterval && !next.corner && !next.required && i < len(plan)-minMoves {
+		// A compositor that paints for each move is given fewer of them, and loses even the last ones when the lease runs short.
+		spare := !next.corner && !next.required && (i < len(plan)-minMoves || slack.Err() != nil)
+		if spare && overrun >= moveInterval {
 			overrun -= moveInterval
 			continue
 		}
