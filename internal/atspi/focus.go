@@ -11,6 +11,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/proc"
 )
 
 // knownFocus is the last answer of InnerFocus, which holds while its node keeps the keyboard.
@@ -188,6 +189,9 @@ type matchRule struct {
 
 // searchFocused reads no more of each showing node than its states and its children.
 func searchFocused(ctx context.Context, v *view, path dbus.ObjectPath, depth int) (paths []dbus.ObjectPath) {
+	if depth == 0 {
+		defer proc.AllowGarbage()()
+	}
 	var count int32
 	countReply := v.property(ctx, path, accessibleInterface, "ChildCount")
 	states, err := v.readStates(ctx, path)

@@ -12,6 +12,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"odin-computerd/internal/desktop"
+	"odin-computerd/internal/proc"
 )
 
 const (
@@ -39,6 +40,7 @@ func (c *Client) Read(ctx context.Context, window desktop.Window, options deskto
 		return nil, reasonFor(err)
 	}
 	c.warmUp(ctx, v)
+	defer proc.AllowGarbage()()
 	r := &reader{walk: v.newWalk(), client: c, options: options}
 	r.readChild = r.readIfWanted
 	content := &desktop.Item{Element: desktop.Element{Role: string(v.top.role), Name: window.Title, Bounds: window.Bounds}}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"sync"
 
+	"odin-computerd/internal/proc"
+
 	"github.com/godbus/dbus/v5"
 )
 
@@ -40,6 +42,7 @@ func (v *view) newWalk() *walk {
 
 // walkTree returns the showing widgets in tree order, and why any are missing.
 func (v *view) walkTree(ctx context.Context) ([]*widget, error) {
+	defer proc.AllowGarbage()()
 	k := v.newWalk()
 	tops := append([]*widget{v.top}, v.popups...)
 	for _, top := range tops {
