@@ -30,7 +30,7 @@ func (platform) Open(ctx context.Context, setup wire.Setup, describe desktop.Des
 	}
 	accessibility := atspi.New(d.AccessibilityBus, d.Scene)
 	return desktop.Backend{
-		Desktop: d, Accessibility: accessibility, Activator: d, Damage: d, Pinger: d, Drags: d.Drags,
+		Desktop: d, Accessibility: accessibility, Activator: d, Damage: d, Pinger: x11.Pinger{Desktop: d}, Drags: d.Drags,
 		Arranger: d.Arranger(), Roles: d.Arranger(),
 		Pages: atspi.NewPages(accessibility),
 	}, nil

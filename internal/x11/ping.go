@@ -48,8 +48,12 @@ func (s settler) ping(ctx context.Context, app client) bool {
 	return sent.awaitAnswer(ctx)
 }
 
+// Pinger implements desktop.Pinger.
+type Pinger struct{ Desktop *Desktop }
+
 // BeginDrain implements desktop.Pinger.
-func (d *Desktop) BeginDrain() func(context.Context) bool {
+func (p Pinger) BeginDrain() func(context.Context) bool {
+	d := p.Desktop
 	app := d.focusedClient()
 	if !app.pings {
 		return nil

@@ -140,7 +140,8 @@ func TestGIMPExportsUnderTheTypedName(t *testing.T) {
 
 	c.Bash(fmt.Sprint("kill -9 ", awaitTitle(c, "GIMP").Focused().PID))
 	rig.Eventually(t, "the copied picture outlives GIMP", "PNG", func() string {
-		return c.Bash("xclip -o -selection clipboard -t image/png | head -c 4 | tail -c 3")
+		// A question that reaches the dying GIMP is never answered.
+		return c.Bash("timeout 5 xclip -o -selection clipboard -t image/png | head -c 4 | tail -c 3")
 	})
 }
 

@@ -44,9 +44,9 @@ func (Platform) Open(_ context.Context, setup wire.Setup, _ desktop.Describe) (d
 	}
 	accessibility := atspi.New(d.AccessibilityBus, d.Scene)
 	return desktop.Backend{
-		Desktop: d, Accessibility: accessibility, Activator: d, Damage: d, Pinger: d, Drags: d.Drags, Binder: d, Host: d,
+		Desktop: d, Accessibility: accessibility, Activator: d, Damage: d, Drags: d.Drags, Binder: d, Host: d,
 		Clipboard: d.Clipboard, Browser: browser.New(accessibility, d.Scene), Pages: atspi.NewPages(accessibility),
-		Arranger: d.Arranger(), Roles: d.Arranger(), FileRequests: d.FileRequests,
+		Arranger: d.Arranger(), Roles: d.Arranger(), FileRequests: d.FileRequests, Pinger: x11.Pinger{Desktop: d.Desktop},
 	}, nil
 }
 
