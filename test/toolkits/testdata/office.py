@@ -177,15 +177,23 @@ def accept_drag(event):
     event.Context.acceptDrag(ACTION_COPY)
 
 
+def open_document():
+    global document, frame, window, macros
+    document = create("frame.Desktop").loadComponentFromURL("private:factory/swriter", "_blank", 0, ())
+    frame = document.CurrentController.Frame
+    frame.Title, window = "Witness", frame.ContainerWindow
+    frame.LayoutManager.setVisible(False)
+    frame.LayoutManager.lock()  # or it would spread the document over the controls again
+    macros = create("script.provider.MasterScriptProviderFactory").createScriptProvider("")
+    watch_keys()
+
+
 context = connect()
 toolkit = create("awt.Toolkit")
-document = create("frame.Desktop").loadComponentFromURL("private:factory/swriter", "_blank", 0, ())
-frame = document.CurrentController.Frame
-frame.Title, window = "Witness", frame.ContainerWindow
-frame.LayoutManager.setVisible(False)
-frame.LayoutManager.lock()  # or it would spread the document over the controls again
-macros = create("script.provider.MasterScriptProviderFactory").createScriptProvider("")
-watch_keys()
+# A new window asks for the clipboard. From another thread, GTK can miss the answer and wait for good.
+opened = threading.Event()
+later(lambda: (open_document(), opened.set()))
+opened.wait()
 
 # LibreOffice puts the first control on top.
 buttons = [button(label, lambda label=label: log("activated", name=label)) for label in reversed(PLAIN_BUTTONS)]
