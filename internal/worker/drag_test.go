@@ -84,3 +84,14 @@ func TestADropNeedsNoTrace(t *testing.T) {
 		h.receipt(h.act(shortDrag, shortDrag, shortDrag), "interrupted released [executed executed skipped] path_unchanged")
 	})
 }
+
+func TestThePointerStaysOnACornerUntilTheLatestNextFrame(t *testing.T) {
+	const corner = `{"op": "drag", "points": [{"x": 0, "y": 0}, {"x": 4, "y": 0}, {"x": 4, "y": 4}], "duration_ms": 0}`
+	withWorker(t, isolated, func(h *harness) {
+		var came, left time.Time
+		h.desktop.on("@4,0", func(*fakeDesktop) { came = time.Now() })
+		h.desktop.on("@4,1", func(*fakeDesktop) { left = time.Now() })
+		h.receipt(h.act(corner), "executed released [executed]")
+		h.equal("it stayed for more than a frame and a half", left.Sub(came) > 25*time.Millisecond, true)
+	})
+}

@@ -16,6 +16,8 @@ const (
 	// A toolkit keeps only the last motion of each frame, so the pointer rests
 	// on a corner for about one, or the corner would be cut.
 	cornerRest = 20 * time.Millisecond
+	// frameWait outlasts GTK's sleep before a frame, which is up to one and a half of them, since it rounds their times.
+	frameWait = 27 * time.Millisecond
 	// minMoves is how many a drag has however short its duration.
 	minMoves = 8
 	// dropTimeout bounds the wait at each point of a path. Twice as much is left for its end.
@@ -118,9 +120,8 @@ func movePath(b *batch, path []geom.Point, duration time.Duration) error {
 	var delay, overrun time.Duration
 	plan := planDrag(path, duration)
 	for i, next := range plan {
-		// A compositor that paints for each move is given fewer of them, and loses even the last ones when the lease runs short.
-		spare := !next.corner && !next.required && (i < len(plan)-minMoves || slack.Err() != nil)
-		if spare && overrun >= moveInterval {
+		// A compositor that paints for each move is given fewer of them.
+		if overrun >= moveInterval && !next.corner && !next.required && i < len(plan)-minMoves {
 			overrun -= moveInterval
 			continue
 		}
@@ -156,7 +157,8 @@ func restOnPoint(b *batch, slack context.Context) {
 	deadline := time.Now().Add(time.Until(end) / 10)
 	brief, cancel := context.WithDeadline(slack, deadline)
 	defer cancel()
-	if b.desktop.Drain(brief) && b.sleep(cornerRest) == nil {
+	// The second question wakes an application whose timer is late.
+	if b.desktop.Drain(brief) && b.sleep(frameWait) == nil && b.desktop.Drain(brief) {
 		b.awaitIdle(min(dropTimeout, time.Until(deadline)))
 	}
 }

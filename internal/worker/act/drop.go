@@ -239,7 +239,7 @@ func awaitApplications(b *batch, timeout time.Duration) bool {
 		return rested
 	}
 	// A toolkit sleeps on a move until its next frame.
-	return rest() && proc.Sleep(ctx, cornerRest) && rest()
+	return rest() && proc.Sleep(ctx, frameWait) && rest()
 }
 
 // cursorLog follows the cursor over a target that never comes to rest. A browser asks
