@@ -27,6 +27,7 @@ func TestScopesOwnersAndRevocation(t *testing.T) {
 		"/sessions", own, own + "/timeline", own + "/replay",
 	} {
 		refused(t, agent.get("/api/computer"+path), 403, "forbidden")
+		refused(t, agent.get("/api/computer"+path+"?limit=many&no_such_key=1"), 403, "forbidden")
 	}
 	refused(t, agent.with("If-Match", "*").call("PUT", "/api/computer/config", keys{}), 403, "forbidden")
 

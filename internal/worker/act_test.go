@@ -109,6 +109,14 @@ func TestABatchEndsWhenItsTargetChanges(t *testing.T) {
 	}
 }
 
+func TestAnEditInDoubtIsNotCalledSettled(t *testing.T) {
+	withWorker(t, isolated, func(h *harness) {
+		reply := h.act(clickLeft, `{"op": "type", "text": "a", "via": "accessibility"}`)
+		h.receipt(reply, "unknown released [executed unknown] app_unresponsive")
+		h.equal("settled", reply.Settled, false)
+	})
+}
+
 func TestTypingStopsWhereTheFocusMoves(t *testing.T) {
 	withWorker(t, isolated, func(h *harness) {
 		h.desktop.on("-a", focusRight)

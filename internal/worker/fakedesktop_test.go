@@ -35,7 +35,7 @@ func window(id uint64, kind desktop.Kind, outer geom.Rect) desktop.Window {
 // fakeDesktop has two windows side by side, of which the left has the focus.
 // It is also the back end's Host, Activator, Binder and Drags.
 type fakeDesktop struct {
-	desktop.Accessibility // only the inner focus is asked for
+	desktop.Accessibility // only the inner focus and the focused field are asked for
 
 	sceneDelay atomic.Int64
 
@@ -125,6 +125,21 @@ func (d *fakeDesktop) nameLocked(input desktop.Input) string {
 		return string(char)
 	}
 	return string(rune(input.Code)) // a letter's keycode is its ASCII code
+}
+
+// hangingField stops its application in the middle of an edit.
+type hangingField struct {
+	desktop.Node
+	on *fakeDesktop
+}
+
+func (f hangingField) Insert(context.Context, string) (bool, error) {
+	f.on.change(hang)
+	return false, desktop.ErrEditUncertain
+}
+
+func (d *fakeDesktop) FocusedField(context.Context, desktop.Window) (desktop.Node, error) {
+	return hangingField{on: d}, nil
 }
 
 func (d *fakeDesktop) Keymap() (*keymap.Map, error) {

@@ -65,6 +65,8 @@ func requireRemedy(t *testing.T, reply *rig.Reply, code, remedy string) {
 func aCancelledDialogIsADenial(t *testing.T) {
 	s := serve(t, nil)
 	s.askGNOME()
+	status, _ := s.CLI("status")
+	rig.Equal(t, "status sends the operator to the dialog: "+status, strings.Contains(status, "Answer the dialog on the desktop"), true)
 	inGNOMEDialog(t, "Cancel", "gone")
 	requireRemedy(t, s.awaitClosed("consent_denied"), "consent_denied", "The user declined")
 }
