@@ -77,7 +77,10 @@ func (all comparison) measureSession(b *testing.B, name string, d *rig.Daemon) {
 	rig.Equal(b, "the text", d.Received().Text("notes"), prose)
 	memory := all.of("Daemon, worker and guardian at work, MiB")
 	memory[name] = append(memory[name], usageOf(own(d)...).mib)
-	timed("Stop", "computer_session", obj{"operation": "stop"})
+	for range 7 {
+		timed("Stop", "computer_session", obj{"operation": "stop"})
+		d.Start("receiver")
+	}
 }
 
 func (all comparison) measureStarts(b *testing.B, name string, cold, warm *rig.Daemon) {
