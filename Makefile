@@ -17,6 +17,7 @@ build:
 	@scripts/install-page-libraries
 	$(QUICK_COMPILER) $(GO) build -ldflags '-w -X main.version=$(VERSION)' -o '$(BIN)/odin-computerd' ./cmd/odin-computerd
 	$(QUICK_COMPILER) $(GO) build -ldflags '-w' -o '$(BIN)/sandbox-worker' ./cmd/sandbox-worker
+	$(QUICK_COMPILER) $(GO) build -ldflags '-w' -o '$(BIN)/kubernetes-provider' ./cmd/kubernetes-provider
 	$(QUICK_COMPILER) CGO_ENABLED=0 $(GO) build -o '$(BIN)/guardian' ./cmd/guardian
 
 run:

@@ -6,12 +6,14 @@ import (
 	"odin-computerd/internal/launcher"
 	"odin-computerd/internal/provider/attached"
 	"odin-computerd/internal/provider/command"
-	"odin-computerd/internal/provider/kube"
+	"odin-computerd/internal/provider/external"
 	"odin-computerd/internal/provider/microsandbox"
 	"odin-computerd/internal/provider/remote"
 	"odin-computerd/internal/provider/ssh"
 	"odin-computerd/internal/provider/vercel"
 )
+
+var kubernetes = external.Program{Name: launcher.KubernetesProvider}
 
 // hostOf returns where a computer that is not local runs its sandboxes. It contacts nothing.
 func hostOf(computer config.Computer) (remote.Host, error) {
@@ -21,7 +23,7 @@ func hostOf(computer config.Computer) (remote.Host, error) {
 	case config.ProviderCommand:
 		return command.New(computer), nil
 	case config.ProviderKubernetes:
-		return kube.New(computer)
+		return kubernetes.Host(computer)
 	case config.ProviderMicrosandbox:
 		return microsandbox.New(computer), nil
 	case config.ProviderVercel:

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"odin-computerd/internal/fault"
@@ -26,7 +28,7 @@ type imageBuildCommand struct {
 	Packages       []string `placeholder:"NAME" help:"Further Debian packages."`
 	Minimal        bool     `help:"Leave out Chromium, LibreOffice, the document libraries and most fonts."`
 	Refresh        bool     `help:"Fetch today's versions of Debian's packages."`
-	Watch          bool     `help:"Build again whenever one of the two programs changes, and print each digest."`
+	Watch          bool     `help:"Build again whenever one of the programs changes, and print each digest."`
 	Suite          string   `default:"${image_suite}" help:"The Debian release."`
 	Mirror         string   `env:"ODIN_MIRROR" placeholder:"URL" help:"Debian's archive (default: this host's, or else deb.debian.org)."`
 	SecurityMirror string   `env:"ODIN_SECURITY_MIRROR" placeholder:"URL" help:"The same for its security updates, or none."`
@@ -80,7 +82,7 @@ func (c imageBuildCommand) watch(ctx context.Context, g *globals, programs launc
 		arguments = append(arguments, "--packages="+name)
 	}
 	refresh := c.Refresh
-	return image.Watch(ctx, []string{programs.Daemon, programs.Guardian}, func() error {
+	return image.Watch(ctx, slices.Collect(maps.Values(image.ProgramsOf(programs))), func() error {
 		build := exec.CommandContext(ctx, programs.Daemon, append(arguments, fmt.Sprint("--refresh=", refresh))...)
 		refresh = false
 		build.Env = append(os.Environ(), "ODIN_MIRROR="+c.Mirror, "ODIN_SECURITY_MIRROR="+c.SecurityMirror)

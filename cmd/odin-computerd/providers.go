@@ -11,7 +11,7 @@ import (
 	"odin-computerd/internal/provider/sandbox/volume"
 )
 
-// newProvider makes the provider of one computer. It starts nothing, and contacts nothing.
+// newProvider makes the provider of one computer. It starts no desktop, and contacts nothing.
 func newProvider(computer config.Computer, volumes *volume.Manager) (provider.Provider, error) {
 	if computer.Provider == config.ProviderLocal {
 		return newLocalProvider(computer, volumes)

@@ -42,7 +42,7 @@ type Options struct {
 	Version string
 	// BaseURL starts the links that are given out.
 	BaseURL string
-	// NewProvider makes the provider of one computer, and starts nothing. The volumes are opened before it is.
+	// NewProvider makes the provider of one computer, and starts no desktop. The volumes are opened before it is.
 	NewProvider func(config.Computer, *volume.Manager) (provider.Provider, error)
 	// Trial must pass before a draft of the configuration is saved.
 	Trial operator.Trial

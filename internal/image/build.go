@@ -50,7 +50,7 @@ func Build(ctx context.Context, o Options) (string, error) {
 		return "", err
 	}
 	defer release()
-	for _, program := range []*os.File{programs.daemon, programs.guardian} {
+	for _, program := range programs.files {
 		if err := checkLoads(program, root.Blob.Annotations[glibcAnnotation]); err != nil {
 			return "", err
 		}

@@ -32,20 +32,37 @@ var folders = []struct {
 
 // programLayer is the last layer: our programs, their settings and their folders.
 type programLayer struct {
-	daemon, guardian *os.File
-	suite            string
+	files map[string]*os.File // by their paths in the image
+	suite string
 }
 
-// openPrograms pins both files, so that a rebuild meanwhile does not change the layer.
+// ProgramsOf returns the files of this machine that an image gets, by their paths there.
+// A desktop does without the Kubernetes provider, which is for a daemon that runs from the image.
+func ProgramsOf(programs launcher.Programs) map[string]string {
+	sources := map[string]string{launcher.ImageDaemon: programs.Daemon, launcher.ImageGuardian: programs.Guardian}
+	if provider := programs.Find(launcher.KubernetesProvider); provider != "" {
+		sources["/usr/local/libexec/odin/"+launcher.KubernetesProvider] = provider
+	}
+	return sources
+}
+
+// openPrograms pins the files, so that a rebuild meanwhile does not change the layer.
 func openPrograms(programs launcher.Programs, suite string) (programLayer, error) {
-	daemon, daemonErr := os.Open(programs.Daemon)
-	guardian, guardianErr := os.Open(programs.Guardian)
-	return programLayer{daemon, guardian, suite}, cmp.Or(daemonErr, guardianErr)
+	p := programLayer{files: map[string]*os.File{}, suite: suite}
+	for name, source := range ProgramsOf(programs) {
+		file, err := os.Open(source)
+		if err != nil {
+			return p, err
+		}
+		p.files[name] = file
+	}
+	return p, nil
 }
 
 func (p programLayer) close() {
-	p.daemon.Close()
-	p.guardian.Close()
+	for _, file := range p.files {
+		file.Close()
+	}
 }
 
 // reuseOrWrite compresses the layer only if it differs from the old one.
@@ -74,7 +91,8 @@ func (p programLayer) write(to io.Writer) error {
 		const locks = "registry/odin-computerd.xcd"
 		a.addSymlink("/usr/lib/libreoffice/share/"+locks, "/etc/libreoffice/"+locks)
 	}
-	a.addProgram(launcher.ImageDaemon, p.daemon)
-	a.addProgram(launcher.ImageGuardian, p.guardian)
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		a.addProgram(name, p.files[name])
+	}
 	return cmp.Or(a.err, a.writer.Close())
 }

@@ -10,6 +10,9 @@ import (
 	"odin-computerd/internal/fault"
 )
 
+// KubernetesProvider is the program that a daemon with a cluster needs.
+const KubernetesProvider = "kubernetes-provider"
+
 // Programs are the paths of the two executables that every installation has.
 type Programs struct{ Daemon, Guardian string }
 
@@ -60,18 +63,38 @@ func isProtected(file string) bool {
 }
 
 func findGuardianNear(daemon string) (Programs, error) {
-	if guardian := findNear(daemon, "guardian"); guardian != "" {
-		return Programs{Daemon: daemon, Guardian: guardian}, nil
+	guardian, err := requireNear(daemon, "guardian")
+	if err != nil {
+		return Programs{}, err
+	}
+	return Programs{Daemon: daemon, Guardian: guardian}, nil
+}
+
+// FindProgram returns the path of one that was installed with this executable.
+func FindProgram(name string) (string, error) {
+	daemon, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return requireNear(daemon, name)
+}
+
+func requireNear(daemon, name string) (string, error) {
+	if program := findNear(daemon, name); program != "" {
+		return program, nil
 	}
 	folders := foldersNear(daemon)
-	return Programs{}, fault.New(fault.DesktopUnavailable, "the guardian program is in neither %s nor %s", folders[0], folders[1]).
+	return "", fault.New(fault.DesktopUnavailable, "the %s program is in neither %s nor %s", name, folders[0], folders[1]).
 		WithRemedy("Run `make build`, and keep the programs of bin/ together.")
 }
 
+// Find returns the path of another program of the installation, or nothing.
+func (p Programs) Find(name string) string { return findNear(p.Daemon, name) }
+
 // sandboxWorker returns the smallest program that can be a sandbox's worker. Someone
-// who copies only the daemon and the guardian has a whole installation too.
+// who copies only the daemon and the guardian has local desktops too.
 func (p Programs) sandboxWorker() string {
-	return cmp.Or(findNear(p.Daemon, "sandbox-worker"), p.Daemon)
+	return cmp.Or(p.Find("sandbox-worker"), p.Daemon)
 }
 
 func foldersNear(daemon string) []string {

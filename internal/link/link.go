@@ -21,7 +21,10 @@ import (
 const Port = 7070
 
 // Key is one side's private key.
-type Key struct{ certificate tls.Certificate }
+type Key struct {
+	secret      string
+	certificate tls.Certificate
+}
 
 // NewKey derives the key from a secret of at least 128 random bits. The same secret gives the same key.
 func NewKey(secret string) *Key {
@@ -32,8 +35,11 @@ func NewKey(secret string) *Key {
 	if err != nil {
 		panic(err) // only an invalid template fails
 	}
-	return &Key{tls.Certificate{Certificate: [][]byte{certificate}, PrivateKey: private}}
+	return &Key{secret, tls.Certificate{Certificate: [][]byte{certificate}, PrivateKey: private}}
 }
+
+// Secret is for another process that needs the same key.
+func (k *Key) Secret() string { return k.secret }
 
 // Public returns the public key, in hexadecimal.
 func (k *Key) Public() string {

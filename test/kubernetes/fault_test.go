@@ -5,6 +5,7 @@ package kubernetes_test
 import (
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"odin-computerd/test/rig"
@@ -111,6 +112,21 @@ func TestASessionOutlivesAKubeletAndAnAPIServer(t *testing.T) {
 	rig.Equal(t, "the text", d.Received().Text("notes"), "work..")
 	rig.Equal(t, "pods", s.pods(), []string{pod})
 	rig.Equal(t, "a new desktop", d.With("X-Chat-Id", "b").Bash("echo new"), "new")
+	rig.Equal(t, "cleanup is complete", d.Session("stop").Cleanup.Complete, true)
+}
+
+func TestASessionOutlivesTheProvidersProgram(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t)
+	d := s.serve(nil)
+	seen := d.Do(d.Start("receiver"), rig.Type("work"))
+	pod, _ := s.onlyPod()
+	rig.Must(t, syscall.Kill(d.Process("kubernetes-provider").PID, syscall.SIGKILL))
+	rig.Eventually(t, "the generation is new", true, func() bool { return d.Session("status").Generation > seen.Generation })
+	d.AwaitState("active")
+	d.Do(d.Observe(), rig.Type("."))
+	rig.Equal(t, "the text", d.Received().Text("notes"), "work.")
+	rig.Equal(t, "pods", s.pods(), []string{pod})
 	rig.Equal(t, "cleanup is complete", d.Session("stop").Cleanup.Complete, true)
 }
 

@@ -92,6 +92,18 @@ func TestASandboxsWorkerHasNoneOfTheDaemonsLibraries(t *testing.T) {
 	}
 }
 
+func TestTheDaemonHasNoKubernetesLibrary(t *testing.T) {
+	imports := goList(t, "-deps", module+"cmd/odin-computerd")
+	if !slices.Contains(imports, module+"internal/provider/external") {
+		t.Fatalf("these are not the daemon's imports: %v", imports)
+	}
+	for _, path := range imports {
+		if strings.Contains(path, "k8s.io/") {
+			t.Errorf("odin-computerd imports %s", path)
+		}
+	}
+}
+
 func TestTheGuardianHasNoHTTPSQLOrImageCode(t *testing.T) {
 	imports := goList(t, "-deps", module+"cmd/guardian")
 	if !slices.Contains(imports, module+"internal/ledger") {

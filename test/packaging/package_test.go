@@ -16,6 +16,7 @@ func packagedFiles() map[string]string {
 		"/usr/bin/odin-computerd":                                  program,
 		"/usr/libexec/odin/guardian":                               program,
 		"/usr/libexec/odin/sandbox-worker":                         program,
+		"/usr/libexec/odin/kubernetes-provider":                    program,
 		"/usr/libexec/odin/prepare-system":                         program,
 		"/usr/lib/systemd/system/odin-computerd.service":           plain,
 		"/usr/lib/systemd/user/odin-computerd.service":             plain,

@@ -56,7 +56,7 @@ func MainParallel(m *testing.M, tests int) {
 
 func build(dir string) error {
 	Program = filepath.Join(dir, "odin-computerd")
-	for name, cgo := range map[string]string{"odin-computerd": "1", "sandbox-worker": "1", "guardian": "0"} {
+	for name, cgo := range map[string]string{"odin-computerd": "1", "sandbox-worker": "1", "kubernetes-provider": "1", "guardian": "0"} {
 		command := exec.Command("go", "build", "-o", filepath.Join(dir, name), "odin-computerd/cmd/"+name)
 		command.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 		if output, err := command.CombinedOutput(); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"net/http"
 	"os"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
 
 	"odin-computerd/internal/config"
 	"odin-computerd/internal/fault"
@@ -39,7 +37,6 @@ type client struct {
 }
 
 func newClient(settings config.Kubernetes) (*client, error) {
-	klog.SetSlogLogger(slog.Default())
 	access, namespace, err := findCluster(settings)
 	if err != nil {
 		return nil, err
