@@ -60,6 +60,15 @@ type Setup struct {
 	Resume      []byte
 }
 
+// EvictionGrace is how long an earlier guardian gets to release and leave by itself. It gets any only if it has
+// the one connection through which that can be done, and then enough for a slow compositor to answer twice.
+func (s Setup) EvictionGrace() time.Duration {
+	if s.Evict && s.Handed && !s.FreedByExit {
+		return 6 * time.Second
+	}
+	return 0
+}
+
 // Hello reports on the start. Unless Serving is set, the guardian then exits.
 type Hello struct {
 	Serving  bool

@@ -30,7 +30,7 @@ func takeOver(setup Setup, worker proc.Identity, record *ledger.Ledger, connect 
 	began := time.Now()
 	me, err := ledger.NewHolder(setup.Session, worker)
 	if err == nil && setup.Evict {
-		err = evict(record, me)
+		err = evict(record, me, setup.EvictionGrace())
 	}
 	if err != nil {
 		return nil, failed(err)
@@ -129,17 +129,21 @@ func serverEnded() Hello {
 }
 
 // evict ends the processes that the ledger names, if they are this session's.
-func evict(record *ledger.Ledger, me ledger.Holder) error {
+func evict(record *ledger.Ledger, me ledger.Holder, grace time.Duration) error {
 	found, err := record.Read()
-	if old := found.Holder; err == nil && old.Session == me.Session && old.Boot == me.Boot {
-		// The worker first, or it would start another guardian.
-		for _, process := range []proc.Identity{old.Worker, old.Guardian} {
-			if err := process.Kill(killTimeout); err != nil {
-				return fmt.Errorf("ending the earlier guardian or worker: %w", err)
-			}
-		}
+	old := found.Holder
+	if err != nil || old.Session != me.Session || old.Boot != me.Boot {
+		return err
 	}
-	return err
+	// The worker first, or it would start another guardian.
+	if err := old.Worker.Kill(killTimeout); err != nil {
+		return fmt.Errorf("ending the earlier worker: %w", err)
+	}
+	until(time.Now().Add(grace), func() bool { return !old.Guardian.Alive() })
+	if err := old.Guardian.Kill(killTimeout); err != nil {
+		return fmt.Errorf("ending the earlier guardian: %w", err)
+	}
+	return nil
 }
 
 // lock reads the ledger under its lock, if that can be had.
@@ -152,7 +156,7 @@ func lock(record *ledger.Ledger, me ledger.Holder, setup Setup) (found ledger.Co
 			return true
 		}
 		if setup.Evict {
-			err = evict(record, me)
+			err = evict(record, me, setup.EvictionGrace())
 		}
 		return err != nil
 	})

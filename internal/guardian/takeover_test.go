@@ -74,6 +74,26 @@ func TestServerThatIsSlowToExitIsWaitedFor(t *testing.T) {
 	equal(t, "the hello", hello, serverEnded())
 }
 
+func TestAGuardianWithTheOnlyConnectionFinishesItsReleaseBeforeItIsEvicted(t *testing.T) {
+	s := newServer(t)
+	old := must(ledger.NewHolder(s.setup.Session, bystander(t)))
+	old.Guardian, old.Server = bystander(t), s.process
+	s.setup.Recover, s.setup.Evict, s.setup.Handed = serverName(old), true, true
+	s.refusal = errors.New("the connection was handed over")
+	record := must(ledger.Open(s.setup.Ledger))
+	defer record.Close()
+	equal(t, "claiming", record.Claim(old, []desktop.Input{shift}), nil)
+	// A slow compositor acknowledges the release.
+	defer time.AfterFunc(300*time.Millisecond, func() {
+		if old.Guardian.Alive() && !old.Worker.Alive() {
+			_ = record.Claim(old, nil)
+			_ = old.Guardian.Kill(0)
+		}
+	}).Stop()
+	_, hello := s.start()
+	equal(t, "released: "+hello.Reason, hello.Released, true)
+}
+
 func TestEvictionEndsOnlyThisSessionsProcesses(t *testing.T) {
 	for name, change := range map[string]func(*ledger.Holder, *Setup){
 		"ours":            func(*ledger.Holder, *Setup) {},

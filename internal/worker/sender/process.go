@@ -51,7 +51,7 @@ func startGuardian(spawn Spawn, setup guardian.Setup, handover *desktop.Handover
 	var hello guardian.Hello
 	g, err := spawn(handover)
 	if err == nil {
-		_ = g.Socket.SetDeadline(time.Now().Add(helloTimeout)) // fails only when closed
+		_ = g.Socket.SetDeadline(time.Now().Add(helloTimeout + setup.EvictionGrace())) // fails only when closed
 		if err = guardian.Send(g.Socket, setup); err == nil {
 			err = guardian.Receive(g.Socket, &hello)
 		}
