@@ -5,6 +5,7 @@ package limit
 import (
 	"context"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,6 +39,7 @@ type Watch struct {
 	meter    *meter
 	bytes    trend
 	tasks    trend
+	nextLook time.Time
 	activity int64 // of the last look
 	room     int64 // the bytes that were left then
 	// accepted is the least that the processes have held since the sandbox was last within its limit.
@@ -57,6 +59,7 @@ func Start(ctx context.Context, setup wire.Setup) *Watch {
 		memoryCap:   setup.MemoryBytes - setup.MemoryMargin,
 		taskLimit:   taskLimit(setup.Tasks),
 		timer:       time.NewTimer(idleRest),
+		nextLook:    time.Now().Add(idleRest),
 		tags:        newTags(),
 		meter:       newMeter(),
 		awaited:     map[family]*wire.Overrun{},
@@ -110,13 +113,15 @@ func (w *Watch) await(f family, firstLook time.Duration) EndWait {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.awaited[f] = nil
-	w.timer.Reset(firstLook)
+	if firstLook < time.Until(w.nextLook) { // or a row of quick commands would put it off for good
+		w.lookIn(firstLook)
+	}
 	return func() *wire.Overrun {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		defer delete(w.awaited, f)
-		if f.kind == command {
-			w.look() // it may have left its greedy part behind
+		if f.kind == command && slices.ContainsFunc(w.table.list(), func(p process) bool { return p.family == f }) {
+			w.look() // what it has left running may be greedy
 		}
 		return w.awaited[f]
 	}
@@ -138,7 +143,7 @@ func (w *Watch) look() {
 	w.activity = activity()
 	idle := w.activity == before
 	if !idle && w.check() {
-		w.timer.Reset(0) // another may have to go too
+		w.lookIn(0) // another may have to go too
 		return
 	}
 	rest := time.Duration(float64(w.room) / fastestGrowth * float64(time.Second))
@@ -148,7 +153,12 @@ func (w *Watch) look() {
 	case idle:
 		rest = max(rest, idleRest)
 	}
-	w.timer.Reset(min(max(rest, shortestRest, restPerLook*time.Since(began)), longestRest))
+	w.lookIn(min(max(rest, shortestRest, restPerLook*time.Since(began)), longestRest))
+}
+
+func (w *Watch) lookIn(rest time.Duration) {
+	w.nextLook = time.Now().Add(rest)
+	w.timer.Reset(rest)
 }
 
 func (w *Watch) awaitsCommand() bool {
