@@ -45,8 +45,8 @@ func BenchmarkBesideTheLastRelease(b *testing.B) {
 		return d
 	}
 	for range 3 {
+		all.measureSessions(b, map[string]*rig.Daemon{ours: serve(ours, nil), lastRelease: serve(lastRelease, nil)})
 		for name := range programs {
-			all.measureSession(b, name, serve(name, nil))
 			all.measureStarts(b, name, serve(name, nil), serve(name, obj{"warm_desktops": 1}))
 			all.measureMany(name, serve(name, nil))
 		}
@@ -58,28 +58,38 @@ func BenchmarkBesideTheLastRelease(b *testing.B) {
 	}
 }
 
-func (all comparison) measureSession(b *testing.B, name string, d *rig.Daemon) {
-	defer d.Shutdown()
-	timed := func(row, tool string, arguments obj) *rig.Reply {
-		reply, took := timedTool(b, d.Client, tool, arguments)
+// measureSessions takes turns at every round, since the machine's speed drifts by more than the releases differ.
+func (all comparison) measureSessions(b *testing.B, daemons map[string]*rig.Daemon) {
+	timed := func(name, row, tool string, arguments obj) *rig.Reply {
+		reply, took := timedTool(b, daemons[name].Client, tool, arguments)
 		all.of(row+", ms").add(name, took)
 		return reply
 	}
-	seen := d.Start("receiver")
-	for range 40 {
-		click := seen.At(100, 50, obj{"op": "click"})
-		timed("Click, with its picture", "computer_act", obj{"observation_id": seen.ObservationID, "steps": []obj{click}})
-		rest()
-		timed("Run a command", "bash_tool", obj{"command": "true"})
-		seen = timed("Observe", "computer_observe", obj{})
+	seen := map[string]*rig.Reply{}
+	act := func(name, row string, step obj) {
+		timed(name, row, "computer_act", obj{"observation_id": seen[name].ObservationID, "steps": []obj{step}})
 	}
-	timed("Type 1,000 characters", "computer_act", obj{"observation_id": seen.ObservationID, "steps": []obj{rig.Type(prose)}})
-	rig.Equal(b, "the text", d.Received().Text("notes"), prose)
+	for name, d := range daemons {
+		seen[name] = d.Start("receiver")
+	}
 	memory := all.of("Daemon, worker and guardian at work, MiB")
-	memory[name] = append(memory[name], usageOf(own(d)...).mib)
-	for range 7 {
-		timed("Stop", "computer_session", obj{"operation": "stop"})
-		d.Start("receiver")
+	for range 40 {
+		for name, d := range daemons {
+			act(name, "Click, with its picture", seen[name].At(100, 50, obj{"op": "click"}))
+			rest()
+			timed(name, "Run a command", "bash_tool", obj{"command": "true"})
+			seen[name] = timed(name, "Observe", "computer_observe", obj{})
+			memory[name] = append(memory[name], usageOf(own(d)...).mib)
+		}
+	}
+	for name, d := range daemons {
+		act(name, "Type 1,000 characters", rig.Type(prose))
+		rig.Equal(b, "the text", d.Received().Text("notes"), prose)
+		for range 7 {
+			timed(name, "Stop", "computer_session", obj{"operation": "stop"})
+			d.Start("receiver")
+		}
+		d.Shutdown()
 	}
 }
 
