@@ -162,6 +162,7 @@ func TestFormsForAnApplicationAComputerAndAToken(t *testing.T) {
 	p.accessible("the forms")
 	p.save()
 	p.awaitText("#draft-state", "Saved.")
+	p.awaitFocus("#last-save") // which scrolls the page
 	rig.Equal(t, "the page has the value", evaluate[bool](p,
 		`[...document.querySelectorAll("input")].some((input) => input.value.includes("hush"))`), false)
 

@@ -268,8 +268,11 @@ async function save() {
     return "Save: not applied. The file has changed meanwhile. Review again, which keeps both your edits and the others.";
   };
   await whileWaiting(reviewed.undoes ? "Undoing…" : "Saving…", explain, () => commit(reviewed));
+  const focused = document.activeElement;
   const refreshed = refresh();
   if (!outcome.failed) await refreshed; // which shows the card of what waits for a restart
+  const hasGoneOn = document.activeElement !== focused && document.activeElement !== document.body;
+  if (hasGoneOn) return;
   if (outcome.failed && !reviewed.undoes) byId("open-review").focus();
   else (["pending", "last-save"].map((id) => byId(id)).find((card) => !card.hidden) ?? byId("reload")).focus();
 }
