@@ -43,6 +43,7 @@ func TestNamedComputers(t *testing.T) {
 	p.fill("#setting-computer-max_hold", "5s")
 	p.save()
 	p.awaitText("#draft-state", "Saved.")
+	p.awaitFocus("#last-save")
 	saved := configText(d, "")
 	rig.Equal(t, "the named computers are kept as written", strings.HasPrefix(saved, named), true)
 	rig.Must(t, os.WriteFile(d.Config, []byte(strings.Replace(saved, "800x600", "640x480", 1)), 0o600))
