@@ -1,17 +1,10 @@
 package x11
 
 import (
-	"context"
-	"time"
-
 	"github.com/jezek/xgb/xproto"
 
 	"odin-computerd/internal/desktop"
-	"odin-computerd/internal/proc"
 )
-
-// startTimeout is how long a window manager that has announced itself may go on starting.
-const startTimeout = 1500 * time.Millisecond
 
 // windowManager returns its pid, or 0.
 func (d *Desktop) windowManager() int {
@@ -19,17 +12,6 @@ func (d *Desktop) windowManager() int {
 		return d.properties.requestPID(xproto.Window(check[0]))()
 	}
 	return 0
-}
-
-// AwaitWindowManager waits until one is running and has finished starting.
-func (d *Desktop) AwaitWindowManager(ctx context.Context) bool {
-	for d.windowManager() == 0 {
-		if !proc.Sleep(ctx, pollInterval) {
-			return false
-		}
-	}
-	proc.AwaitIdle(ctx, d.windowManager(), startTimeout, d.Flush)
-	return true
 }
 
 // The EWMH's source indication for a request made on a person's behalf.

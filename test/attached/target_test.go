@@ -84,7 +84,7 @@ func TestWindowManagersMenuAndSwitcher(t *testing.T) {
 	t.Parallel()
 	for _, manager := range []string{"openbox", "icewm"} {
 		t.Run(manager, func(t *testing.T) {
-			s := fixtureOn(t, rig.NewDesktop(t, rig.DesktopOptions{WindowManager: []string{manager}}), nil)
+			s := fixtureOn(t, rig.NewDesktop(t, rig.DesktopOptions{WindowManager: manager}), nil)
 			other := newBystander(s.desk)
 			for i, dismiss := range []obj{rig.Key("Escape"), {"op": "click", "x": 1270, "y": 700}} {
 				before := titles(s.Observe())

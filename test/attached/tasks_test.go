@@ -143,7 +143,7 @@ func TestTaskInMousepad(t *testing.T) {
 	t.Parallel()
 	for _, manager := range []string{"openbox", "icewm"} {
 		t.Run(manager, func(t *testing.T) {
-			k := beginTask(t, rig.DesktopOptions{WindowManager: []string{manager}}, "Mousepad", "mousepad")
+			k := beginTask(t, rig.DesktopOptions{WindowManager: manager}, "Mousepad", "mousepad")
 			editAndReopen(k,
 				editor{func() { k.do(clickOn(k.find("Select All"))) }, "Save As", "Open File", "ctrl+PageUp", "ctrl+w", "ctrl+l", ""})
 		})

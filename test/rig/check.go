@@ -2,7 +2,6 @@ package rig
 
 import (
 	"fmt"
-	"net"
 	"reflect"
 	"strings"
 	"testing"
@@ -15,18 +14,6 @@ func Contains(t testing.TB, text string, parts ...string) {
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			t.Fatalf("%q is not in:\n%.3000s", part, text)
-		}
-	}
-}
-
-// RequireOnlyLoopback fails a test that should have a network to itself, and may have a route out.
-func RequireOnlyLoopback(t testing.TB) {
-	t.Helper()
-	interfaces, err := net.Interfaces()
-	Must(t, err)
-	for _, one := range interfaces {
-		if one.Flags&net.FlagUp != 0 && one.Flags&net.FlagLoopback == 0 {
-			t.Fatalf("the interface %s may lead out", one.Name)
 		}
 	}
 }

@@ -17,7 +17,7 @@ type DesktopOptions struct {
 	Size          string   // default 1280x800
 	ServerFlags   []string // more for Xvfb
 	Display       string   // a server that already runs, in place of Xvfb
-	WindowManager []string // default openbox
+	WindowManager string   // default openbox
 	Env           []string // more for every program on it
 	// Credential runs the desktop as another user.
 	Credential *syscall.Credential
@@ -53,10 +53,13 @@ func NewDesktop(t testing.TB, options DesktopOptions) *Desktop {
 	d.Env = append(d.Env, "DISPLAY="+d.Display)
 	_, bus := d.announcing("dbus-daemon", "--session", "--nofork", "--print-address=1")
 	d.Env = append(d.Env, "DBUS_SESSION_BUS_ADDRESS="+bus)
-	if options.WindowManager == nil {
-		options.WindowManager = []string{"openbox"}
+	if manager := cmp.Or(options.WindowManager, "openbox"); manager != "openbox" {
+		d.Spawn(manager)
+	} else { // it may never show a window that comes during its start
+		started := filepath.Join(d.Dir, ".openbox-started")
+		d.Spawn(manager, "--startup", "touch "+started)
+		Eventually(t, "Openbox has started", true, func() bool { return os.Remove(started) == nil })
 	}
-	d.Spawn(options.WindowManager...)
 	Eventually(t, "the window manager runs", true,
 		func() bool { return strings.Contains(d.Shell("xprop -root _NET_SUPPORTING_WM_CHECK"), "window id") })
 	return d
@@ -122,8 +125,7 @@ func (d *Desktop) Shell(command string) string {
 func (d *Desktop) AwaitFocus(title string) {
 	d.T.Helper()
 	Eventually(d.T, "the focus is on "+title, true, func() bool {
-		// Openbox can leave a request that came during its start unread until the next event.
-		return strings.Contains(d.Shell("xprop -root -f RIG 8s -set RIG poke; xdotool getactivewindow getwindowname"), title)
+		return strings.Contains(d.Shell("xdotool getactivewindow getwindowname"), title)
 	})
 }
 

@@ -32,24 +32,11 @@ func TestMain(m *testing.M) {
 // cutOff reports whether the test has a network of its own, and no KVM. If not, it runs the test again in that way.
 func cutOff(t *testing.T) bool {
 	t.Helper()
-	const outerVariable = "ODIN_TEST_OUTER_NETWORK"
-	network, err := os.Readlink("/proc/self/ns/net")
-	rig.Must(t, err)
-	if outer := os.Getenv(outerVariable); outer != "" && outer != network {
-		rig.RequireOnlyLoopback(t)
+	if rig.IsCutOff(t) {
 		return true
 	}
 	t.Parallel()
-	self, err := os.Executable()
-	rig.Must(t, err)
-	command := exec.Command("bwrap", "--unshare-net", "--die-with-parent", "--bind", "/", "/",
-		"--dev", "/dev", self, "-test.timeout=3m", "-test.v", "-test.run=^"+t.Name()+"$")
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + rig.TempDir(t), outerVariable + "=" + network,
-		"LAB_PROGRAMS=" + filepath.Dir(rig.Program)}
-	output, err := command.CombinedOutput()
-	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()+" ") {
-		t.Fatalf("in its own network: %v\n%s", err, output)
-	}
+	rig.RerunCutOff(t, []string{"--bind", "/", "/", "--dev", "/dev"}, "HOME="+rig.TempDir(t))
 	return false
 }
 

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/godbus/dbus/v5"
@@ -52,24 +53,21 @@ func Start(screen geom.Size) (*Desktop, error) {
 	})
 	defer giveUp.Stop()
 
-	busReady, busErr := d.service(fail, "dbus-daemon", "--nofork", "--print-address=1",
+	busReady, busErr := d.service(fail, "unix:", "dbus-daemon", "--nofork", "--print-address=1",
 		"--config-file="+filepath.Join(d.home, ".config/session-bus.conf"))
-	serverReady, serverErr := d.service(fail, "Xvfb", Display, "-displayfd", "1",
+	serverReady, serverErr := d.service(fail, strings.TrimPrefix(Display, ":"), "Xvfb", Display, "-displayfd", "1",
 		"-screen", "0", fmt.Sprintf("%dx%dx24", screen.Width, screen.Height),
 		"-dpi", "96", "-s", "0", "-noreset", "-nolisten", "tcp", "-extension", "GLX")
 	if err := errors.Join(busErr, serverErr); err != nil {
 		return nil, err
 	}
-	for _, ready := range []<-chan struct{}{busReady, serverReady} {
-		select {
-		case <-ready:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
+	if err := await(ctx, busReady, serverReady); err != nil {
+		return nil, err
 	}
 	busServices := make(chan error, 1)
 	go func() { busServices <- d.startBusServices(ctx) }()
-	_, err := d.service(fail, "openbox", "--sm-disable")
+	// Openbox announces itself before it has read its fonts, and may never show a window that comes in between.
+	managerReady, err := d.service(fail, "ready", "openbox", "--sm-disable", "--startup", "echo ready")
 	if err != nil {
 		return nil, err
 	}
@@ -81,10 +79,21 @@ func Start(screen geom.Size) (*Desktop, error) {
 	}
 	// A desktop that lacks one of its services is lost as a whole.
 	context.AfterFunc(ctx, func() { d.Close() })
-	if !d.AwaitWindowManager(ctx) {
-		return nil, context.Cause(ctx)
+	if err := await(ctx, managerReady); err != nil {
+		return nil, err
 	}
 	return d, <-busServices
+}
+
+func await(ctx context.Context, services ...<-chan struct{}) error {
+	for _, ready := range services {
+		select {
+		case <-ready:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
 }
 
 func sessionBus() string { return "unix:path=" + os.Getenv("XDG_RUNTIME_DIR") + "/bus" }
@@ -101,8 +110,8 @@ func (d *Desktop) startBusServices(ctx context.Context) error {
 	return err
 }
 
-// service starts a program that must keep running. It is ready once it has printed a line.
-func (d *Desktop) service(fail context.CancelCauseFunc, name string, arguments ...string) (<-chan struct{}, error) {
+// service starts a program that must keep running. It is ready once it has printed a line that starts with the sign.
+func (d *Desktop) service(fail context.CancelCauseFunc, sign, name string, arguments ...string) (<-chan struct{}, error) {
 	command := exec.Command(name, arguments...)
 	command.Env = d.env
 	output, err := command.StdoutPipe()
@@ -117,11 +126,11 @@ func (d *Desktop) service(fail context.CancelCauseFunc, name string, arguments .
 	go func() { fail(fault.New(fault.DesktopUnavailable, "%s ended: %v", name, <-exited)) }()
 	ready := make(chan struct{})
 	go func() {
-		lines := bufio.NewScanner(output)
-		if lines.Scan() && strings.TrimSpace(lines.Text()) != "" {
-			close(ready)
-		}
-		for lines.Scan() {
+		announce := sync.OnceFunc(func() { close(ready) })
+		for lines := bufio.NewScanner(output); lines.Scan(); {
+			if strings.HasPrefix(lines.Text(), sign) {
+				announce()
+			}
 		}
 	}()
 	return ready, nil
