@@ -43,12 +43,16 @@ export class Activity {
     return { events: this.#events, devices: [...this.#devices.values()] };
   }
 
-  /** @param {Clutter.InputDevice} device */
+  /**
+   * Returns the device's entry, unless it is a real one.
+   * @param {Clutter.InputDevice} device
+   */
   #add(device) {
-    if (!device.get_device_node()) {
+    if (!this.#devices.has(device) && !device.get_device_node()) {
       const keyboard = device.get_device_type() === Clutter.InputDeviceType.KEYBOARD_DEVICE;
       this.#devices.set(device, { id: ++this.#lastID, keyboard, keymap: this.#keymap, events: 0 });
     }
+    return this.#devices.get(device);
   }
 
   #arm() {
@@ -61,7 +65,8 @@ export class Activity {
     this.#watch = 0;
     const event = Clutter.get_current_event();
     const source = event?.get_source_device();
-    const virtual = source && this.#devices.get(source);
+    // A device's first events can come before the signal that it was added.
+    const virtual = source && this.#add(source);
     if (event) {
       this.#events++;
     }

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ func init() {
 		s := serve(t, nil)
 		s.start()
 		s.sub("CapsLock", textIsExactUnderGNOMEsCapsLock)
+		s.sub("NewKeyboard", aNewKeyboardsFirstKeyIsCounted)
 		s.sub("Layouts", textIsExactInEachOfGNOMEsLayouts)
 		s.sub("BounceKeys", keysThatGNOMEWouldDropAreRefused)
 		s.sub("PersonsKey", thePersonsKeyStopsTypingOnGNOME)
@@ -48,6 +50,14 @@ func textIsExactUnderGNOMEsCapsLock(t *testing.T, s *fixture) {
 	s.requireText("notes", "aB1!")
 	s.tapAsPerson(hands, gnomeKeyQ)
 	s.requireText("notes", "aB1!Q")
+}
+
+// One that seemed unused would be taken for ours, if the keymap changed just then.
+func aNewKeyboardsFirstKeyIsCounted(t *testing.T, s *fixture) {
+	s.tapAsPerson(newGNOMEDevices(t), gnomeKeyQ)
+	var report struct{ Devices []struct{ Events int } }
+	rig.Must(t, json.Unmarshal([]byte(gnomeReport(t)), &report))
+	rig.Equal(t, "the newest device's events", report.Devices[len(report.Devices)-1].Events, 2)
 }
 
 func textIsExactInEachOfGNOMEsLayouts(t *testing.T, s *fixture) {
