@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -98,13 +99,20 @@ func runLabs(t *testing.T) {
 	}
 }
 
+// progressLine matches what would bury a failure: tests that begin or pass, and the log of libeis.
+var progressLine = regexp.MustCompile(`(?m)^ *(=== RUN|--- PASS|EIS:).*\n`)
+
 func (l lab) run(t *testing.T, suite string) ([]byte, error) {
 	programs := filepath.Dir(suite)
 	command := exec.Command("../../lab/run", l.stack, suite, "-test.v",
 		"-test.timeout=20m", "-test.run="+cmp.Or(*labTests, l.tests))
 	command.Env = append(append(os.Environ(), "LAB_BIND="+programs, "LAB_PROGRAMS="+programs), l.env...)
 	output, err := command.CombinedOutput()
+	shown := output
+	if !testing.Verbose() {
+		shown = progressLine.ReplaceAll(output, nil)
+	}
 	// Marked, so that no tool takes these lines for this run's own.
-	t.Logf("\n| %s", bytes.ReplaceAll(bytes.TrimSpace(output), []byte("\n"), []byte("\n| ")))
+	t.Logf("\n| %s", bytes.ReplaceAll(bytes.TrimSpace(shown), []byte("\n"), []byte("\n| ")))
 	return output, err
 }
