@@ -14,6 +14,9 @@ import (
 // released: some acknowledge input before their input thread has handled it.
 const releaseLag = 250 * time.Millisecond
 
+// devicesLag is how long a busy compositor may take to tell of our new devices.
+const devicesLag = 2 * time.Second
+
 // inputWatch is what is known, since Watch, of input that is not ours.
 type inputWatch struct {
 	sync.Mutex // held across a snapshot, so that none is judged after a newer one
@@ -27,6 +30,10 @@ func (d *Desktop) Watch() error {
 	d.inputWatch.Lock()
 	defer d.inputWatch.Unlock()
 	s, err := d.snapshot()
+	for deadline := time.Now().Add(devicesLag); err == nil && s.DevicesUnknown && time.Now().Before(deadline); {
+		time.Sleep(pollInterval)
+		s, err = d.snapshot()
+	}
 	d.inputWatch.foreign = s.Foreign
 	d.inputWatch.sentPositions = nil
 	if s.Pointer != nil {

@@ -54,6 +54,8 @@ type State struct {
 	Locks   keymap.Locks // those under which our keys would be read
 	Pressed bool         // a modifier or a button is down, ours or not
 	Foreign uint64       // rises with each input that is known not to be ours
+	// DevicesUnknown says that our own input would still count as Foreign.
+	DevicesUnknown bool
 }
 
 // Output is a monitor that is on.

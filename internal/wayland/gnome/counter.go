@@ -10,8 +10,8 @@ type device struct {
 
 // eventCounter tells our input from everybody else's. Ours are the first keyboard and
 // pointer to come unused after we ask for them, and the keyboard that takes the
-// place of ours when the keymap changes. A snapshot precedes every press, so it
-// always finds our devices unused.
+// place of ours when the keymap changes. The first press waits for a snapshot
+// that shows them, so they are found unused.
 type eventCounter struct {
 	expecting         bool
 	highestID         int            // the highest ID so far
@@ -38,6 +38,8 @@ func (t *eventCounter) foreign(r report) uint64 {
 	}
 	return foreign
 }
+
+func (t *eventCounter) awaitsDevices() bool { return t.expecting && (!t.keyboard || !t.pointer) }
 
 func (t *eventCounter) adopt(d device) {
 	switch {

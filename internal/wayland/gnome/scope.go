@@ -137,6 +137,7 @@ func (s *Scope) Snapshot() (wayland.State, error) {
 	s.latest = r
 	state := r.state(s.pid)
 	state.Foreign = s.eventCounter.foreign(r)
+	state.DevicesUnknown = s.eventCounter.awaitsDevices()
 	return state, nil
 }
 
@@ -147,13 +148,6 @@ func (s *Scope) ExpectDevices() error {
 	defer s.mu.Unlock()
 	s.eventCounter.expecting = true
 	return err
-}
-
-// KnowsDevices reports whether a snapshot has shown the expected keyboard and pointer.
-func (s *Scope) KnowsDevices() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.eventCounter.keyboard && s.eventCounter.pointer
 }
 
 // KeysFiltered implements portal.KeyFilterReporter.

@@ -127,7 +127,7 @@ func (t *extensionTrial) checkInput() error {
 	}
 	defer sender.Close()
 	// A busy shell tells of new devices late, and until then their input would pass for the person's.
-	t.expect("It tells of the agent's devices", true, func() any { return t.scope.KnowsDevices() })
+	t.expect("It tells of the agent's devices", true, func() any { return !t.state.DevicesUnknown })
 	t.expect("It tells that nothing is held", false, func() any { return t.state.Pressed })
 	persons := t.state.Foreign
 	if err := t.hold(sender); err != nil {
