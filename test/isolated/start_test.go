@@ -22,8 +22,8 @@ FONTCONFIG_FILE=/tmp/fonts.conf exec /usr/bin/openbox "$@"
 func TestTheFirstWindowIsShownWhenOpenboxStartsSlowly(t *testing.T) {
 	t.Parallel()
 	if !rig.IsCutOff(t) {
-		rig.RerunCutOff(t, strings.Fields("--unshare-pid --ro-bind / / --proc /proc --dev /dev --tmpfs /tmp --dir /tmp/home --dir /tmp/bin"),
-			"PATH=/tmp/bin:/usr/bin:/bin", "HOME=/tmp/home", "XDG_RUNTIME_DIR=/tmp")
+		sandbox := strings.Fields("--unshare-pid --ro-bind / / --proc /proc --dev /dev --tmpfs /tmp --dir /tmp/home --dir /tmp/bin")
+		rig.RerunCutOff(t, sandbox, "PATH=/tmp/bin:/usr/bin:/bin", "HOME=/tmp/home", "XDG_RUNTIME_DIR=/tmp")
 		return
 	}
 	rig.Must(t, os.WriteFile("/tmp/bin/openbox", []byte(slowOpenbox), 0o700))
