@@ -50,7 +50,7 @@ func (e *examination) checkComputer() {
 	if e.computer.Provider == config.ProviderLocal {
 		e.checkLocal()
 	} else {
-		e.checkRemote()
+		e.within(remoteTimeout, (*examination).checkRemote)
 	}
 	if e.computer.Environment == config.Isolated {
 		if e.computer.Provider != config.ProviderLocal {
@@ -72,11 +72,17 @@ func (e *examination) checkLocal() {
 	}
 }
 
-func (e *examination) checkRemote() {
-	defer func(unlimited context.Context) { e.ctx = unlimited }(e.ctx)
-	var cancel context.CancelFunc
-	e.ctx, cancel = context.WithTimeout(e.ctx, remoteTimeout)
+// within runs a check whose work ends after that time.
+func (e *examination) within(timeout time.Duration, check func(*examination)) {
+	ctx, cancel := context.WithTimeout(e.ctx, timeout)
 	defer cancel()
+	limited := *e
+	limited.ctx = ctx
+	check(&limited)
+	e.findings = limited.findings
+}
+
+func (e *examination) checkRemote() {
 	source, err := e.NewProvider(e.computer, volume.New(volume.Options{}))
 	if err != nil {
 		e.require("provider", err, "")
