@@ -187,3 +187,20 @@ func (send Writer) Write(data []byte) (int, error) {
 	}
 	return len(data), nil
 }
+
+// NewReader makes an io.Reader of a stream's Receive.
+func NewReader(receive func() ([]byte, error)) io.Reader { return &pieceReader{receive: receive} }
+
+type pieceReader struct {
+	receive func() ([]byte, error)
+	rest    []byte
+}
+
+func (r *pieceReader) Read(into []byte) (count int, err error) {
+	for len(r.rest) == 0 && err == nil {
+		r.rest, err = r.receive()
+	}
+	count = copy(into, r.rest)
+	r.rest = r.rest[count:]
+	return count, err
+}

@@ -47,15 +47,7 @@ func Carry(conn net.Conn, stream ByteStream) {
 	defer conn.Close()
 	go func() {
 		defer conn.Close()
-		for {
-			data, err := stream.Receive()
-			if err == nil {
-				_, err = conn.Write(data)
-			}
-			if err != nil {
-				return
-			}
-		}
+		_, _ = io.Copy(conn, NewReader(stream.Receive)) // it ends with either side
 	}()
 	_, _ = io.Copy(Writer(stream.Send), conn) // it ends with either side
 }

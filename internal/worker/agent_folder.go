@@ -34,21 +34,6 @@ func inFolder(folder, path string) (string, error) {
 
 func seedWorkspace(_ context.Context, request wire.SeedRequest, stream *wire.ServerStream[[]byte, bool]) error {
 	return seed.Into(wire.WorkspaceFolder, request.Into, func() (io.Reader, error) {
-		return &pieceReader{receive: stream.Receive}, stream.Send(true)
+		return wire.NewReader(stream.Receive), stream.Send(true)
 	})
-}
-
-// pieceReader joins a stream's messages.
-type pieceReader struct {
-	receive func() ([]byte, error)
-	rest    []byte
-}
-
-func (r *pieceReader) Read(into []byte) (count int, err error) {
-	for len(r.rest) == 0 && err == nil {
-		r.rest, err = r.receive()
-	}
-	count = copy(into, r.rest)
-	r.rest = r.rest[count:]
-	return count, err
 }

@@ -35,7 +35,7 @@ func findMissing(ctx context.Context, needs wire.Needs) (wire.Needs, error) {
 func copySkills(_ context.Context, _ wire.None, stream *wire.ServerStream[[]byte, bool]) error {
 	err := os.MkdirAll(wire.SkillsFolder, 0o755)
 	if err == nil {
-		err = skills.Unpack(&pieceReader{receive: stream.Receive}, wire.SkillsFolder)
+		err = skills.Unpack(wire.NewReader(stream.Receive), wire.SkillsFolder)
 	}
 	if err != nil {
 		return fault.New(fault.DesktopUnavailable, "the desktop needs an empty %s that its worker can write to: %v", wire.SkillsFolder, err)

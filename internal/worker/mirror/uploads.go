@@ -85,7 +85,8 @@ func (u Uploads) Put(_ context.Context, version wire.FileVersion, chunks *wire.S
 		return explain(err)
 	}
 	defer func() { _ = root.Remove(partial) }() // it has gone if all went well
-	if err := errors.Join(receive(file, chunks), file.Close()); err != nil {
+	_, err = io.Copy(file, wire.NewReader(chunks.Receive))
+	if err := errors.Join(err, file.Close()); err != nil {
 		return explain(err)
 	}
 	err = errors.Join(root.Chtimes(partial, version.ModTime(), version.ModTime()), root.MkdirAll(path.Dir(version.Name), writable))
@@ -93,21 +94,6 @@ func (u Uploads) Put(_ context.Context, version wire.FileVersion, chunks *wire.S
 		err = root.Rename(partial, version.Name)
 	}
 	return explain(err)
-}
-
-func receive(file io.Writer, chunks *wire.ServerStream[[]byte, wire.None]) error {
-	for {
-		chunk, err := chunks.Receive()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			_, err = file.Write(chunk)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
 
 // explain keeps the file's name out of the daemon's log.
