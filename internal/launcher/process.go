@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"odin-computerd/internal/proc"
 )
 
 // process is what local and sandboxed workers have in common.
@@ -24,7 +26,7 @@ type process struct {
 // socket cannot be opened again through /proc.
 func start(cmd *exec.Cmd) (*process, error) {
 	closeInheritedFilesOnExec()
-	ours, theirs, err := socketPair()
+	ours, theirs, err := proc.SocketPair(unix.SOCK_STREAM)
 	if err != nil {
 		return nil, err
 	}
@@ -59,22 +61,6 @@ var closeInheritedFilesOnExec = sync.OnceFunc(func() {
 		}
 	}
 })
-
-func socketPair() (ours, theirs *os.File, err error) {
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, nil, os.NewSyscallError("socketpair", err)
-	}
-	// Close interrupts a Read or Write only on a non-blocking file.
-	err = unix.SetNonblock(fds[0], true)
-	ours, theirs = os.NewFile(uintptr(fds[0]), "worker"), os.NewFile(uintptr(fds[1]), "daemon")
-	if err != nil {
-		ours.Close()
-		theirs.Close()
-		return nil, nil, err
-	}
-	return ours, theirs, nil
-}
 
 // finish closes Done. The diagnosis returns nil when it knows no root cause.
 func (p *process) finish(exit error, diagnose func(stderr string) error) {

@@ -131,6 +131,6 @@ func WhileDumpable(work func() error) error {
 
 // Stopped reports whether the process has been stopped by a signal.
 func Stopped(pid int) bool {
-	values, _ := status(pid)
-	return values["State"] == "T"
+	fields, err := stat(dirOf(pid))
+	return err == nil && fields[0] == "T"
 }

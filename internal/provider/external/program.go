@@ -13,6 +13,7 @@ import (
 
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/launcher"
+	"odin-computerd/internal/proc"
 )
 
 // acceptTimeout is how long a program may leave calls unread before another takes its place.
@@ -85,21 +86,19 @@ func (p *Program) start() error {
 }
 
 func socketPair(kind int) (ours *net.UnixConn, theirs *os.File, err error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC, 0)
+	file, theirs, err := proc.SocketPair(kind)
 	if err != nil {
-		return nil, nil, os.NewSyscallError("socketpair", err)
+		return nil, nil, err
 	}
-	theirs = os.NewFile(uintptr(pair[1]), "socket")
-	if ours, err = takeSocket(pair[0]); err != nil {
+	if ours, err = takeSocket(file); err != nil {
 		theirs.Close()
 		return nil, nil, err
 	}
 	return ours, theirs, nil
 }
 
-// takeSocket closes the descriptor, whether or not it succeeds.
-func takeSocket(descriptor int) (*net.UnixConn, error) {
-	file := os.NewFile(uintptr(descriptor), "socket")
+// takeSocket closes the file, whether or not it succeeds.
+func takeSocket(file *os.File) (*net.UnixConn, error) {
 	defer file.Close()
 	conn, err := net.FileConn(file)
 	if err != nil {

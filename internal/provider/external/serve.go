@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -44,7 +45,7 @@ func Serve(newHost func(config.Computer) (Served, error)) error {
 	if err != nil {
 		return err
 	}
-	calls, err := takeSocket(descriptor)
+	calls, err := takeSocket(os.NewFile(uintptr(descriptor), "calls"))
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func accept(calls *net.UnixConn) (*net.UnixConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return takeSocket(descriptors[0])
+	return takeSocket(os.NewFile(uintptr(descriptors[0]), "call"))
 }
 
 func (s *server) answer(socket *net.UnixConn) {

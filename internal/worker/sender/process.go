@@ -68,13 +68,10 @@ func startGuardian(spawn Spawn, setup guardian.Setup, handover *desktop.Handover
 }
 
 func spawnProgram(program string, handover *desktop.Handover) (*Process, error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	ours, theirs, err := proc.SocketPair(unix.SOCK_SEQPACKET)
 	if err != nil {
 		return nil, err
 	}
-	_ = unix.SetNonblock(pair[0], true) // for deadlines; a new descriptor cannot refuse
-	ours := os.NewFile(uintptr(pair[0]), "guardian")
-	theirs := os.NewFile(uintptr(pair[1]), "worker")
 	defer theirs.Close()
 	command := exec.Command(program)
 	command.Stdin = theirs
