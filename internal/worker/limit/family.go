@@ -2,9 +2,12 @@ package limit
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"odin-computerd/internal/proc"
 )
 
 type kind int
@@ -50,6 +53,11 @@ func (t *tags) familyOf(pid int) family {
 		return family{application, its.Cur}
 	}
 	return family{}
+}
+
+// inUse reports whether any process has the family's tag. It reads no file of theirs, since every command waits for it.
+func (t *tags) inUse(f family) bool {
+	return slices.ContainsFunc(proc.All(), func(pid int) bool { return t.familyOf(pid) == f })
 }
 
 // lend has the worker wear a new tag while start runs, so that the child has it before it can fork.

@@ -5,7 +5,6 @@ package limit
 import (
 	"context"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -120,7 +119,7 @@ func (w *Watch) await(f family, firstLook time.Duration) EndWait {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		defer delete(w.awaited, f)
-		if f.kind == command && slices.ContainsFunc(w.table.list(), func(p process) bool { return p.family == f }) {
+		if f.kind == command && w.tags.inUse(f) {
 			w.look() // what it has left running may be greedy
 		}
 		return w.awaited[f]
