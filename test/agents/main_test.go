@@ -4,6 +4,7 @@ package agents_test
 import (
 	"os"
 	"testing"
+	"time"
 
 	"odin-computerd/test/rig"
 )
@@ -22,7 +23,7 @@ func cutOff(t *testing.T) bool {
 		return true
 	}
 	shown := rig.TempDir(t)
-	rig.RerunCutOff(t, []string{"--dev-bind", "/", "/", "--ro-bind", ".", shown},
+	rig.RerunCutOff(t, 10*time.Minute, []string{"--dev-bind", "/", "/", "--ro-bind", ".", shown},
 		shownVariable+"="+shown, "ODIN_COMPUTER="+os.Getenv("ODIN_COMPUTER"))
 	return false
 }

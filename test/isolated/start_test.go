@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/geom"
@@ -23,7 +24,7 @@ func TestTheFirstWindowIsShownWhenOpenboxStartsSlowly(t *testing.T) {
 	t.Parallel()
 	if !rig.IsCutOff(t) {
 		sandbox := strings.Fields("--unshare-pid --ro-bind / / --proc /proc --dev /dev --tmpfs /tmp --dir /tmp/home --dir /tmp/bin")
-		rig.RerunCutOff(t, sandbox, "PATH=/tmp/bin:/usr/bin:/bin", "HOME=/tmp/home", "XDG_RUNTIME_DIR=/tmp")
+		rig.RerunCutOff(t, 3*time.Minute, sandbox, "PATH=/tmp/bin:/usr/bin:/bin", "HOME=/tmp/home", "XDG_RUNTIME_DIR=/tmp")
 		return
 	}
 	rig.Must(t, os.WriteFile("/tmp/bin/openbox", []byte(slowOpenbox), 0o700))

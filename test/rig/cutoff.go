@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 const outerNetworkVariable = "ODIN_TEST_OUTER_NETWORK"
@@ -29,12 +30,12 @@ func IsCutOff(t *testing.T) bool {
 }
 
 // RerunCutOff runs the test again in a network of its own, with more arguments for bubblewrap and more variables.
-func RerunCutOff(t *testing.T, arguments []string, env ...string) {
+func RerunCutOff(t *testing.T, limit time.Duration, arguments []string, env ...string) {
 	t.Helper()
 	self, err := os.Executable()
 	Must(t, err)
 	command := exec.Command("bwrap", slices.Concat([]string{"--unshare-net", "--die-with-parent"}, arguments,
-		[]string{"--ro-bind", self, self, self, "-test.timeout=10m", "-test.v", "-test.run=^" + t.Name() + "$"})...)
+		[]string{"--ro-bind", self, self, self, "-test.timeout=" + limit.String(), "-test.v", "-test.run=^" + t.Name() + "$"})...)
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), outerNetworkVariable + "=" + network(t), "LAB_PROGRAMS=" + filepath.Dir(Program)}
 	command.Env = append(command.Env, env...)
 	output, err := command.CombinedOutput()

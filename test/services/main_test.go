@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"odin-computerd/internal/fault"
 	"odin-computerd/internal/launcher"
@@ -36,7 +37,7 @@ func cutOff(t *testing.T) bool {
 		return true
 	}
 	t.Parallel()
-	rig.RerunCutOff(t, []string{"--bind", "/", "/", "--dev", "/dev"}, "HOME="+rig.TempDir(t))
+	rig.RerunCutOff(t, 3*time.Minute, []string{"--bind", "/", "/", "--dev", "/dev"}, "HOME="+rig.TempDir(t))
 	return false
 }
 
