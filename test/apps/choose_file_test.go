@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"odin-computerd/test/rig"
 )
@@ -47,6 +48,23 @@ func TestAFileDialogGetsExactlyThePath(t *testing.T) {
 				"target_changed", "executed", "executed", "skipped")
 			rig.Equal(t, "a question has the focus", seen.Focused().Dialog, true)
 			rig.Equal(t, "the files", c.Bash("cd exports; ls; cat note.txt"), "note\nnote.txt\n"+name+"\nlong")
+		})
+	}
+}
+
+func TestAListOfCompletionsCostsNoCall(t *testing.T) {
+	for _, app := range []string{"mousepad", "org.gnome.TextEditor", "featherpad"} {
+		t.Run(app, func(t *testing.T) {
+			t.Parallel()
+			c := shellDesktop(t, nil)
+			c.Bash(`cd exports; touch a1.txt a2.txt`)
+			seen := c.Do(launch(c, app), rig.Type("kept"), rig.Key("ctrl+s"), waitForTitle("Save"), rig.Key("ctrl+a"), rig.Type(exports+"x"))
+			// The list opens, and then closes.
+			for _, step := range []rig.Obj{rig.Key("BackSpace"), rig.Type("b"), rig.Type(".txt\n")} {
+				time.Sleep(300 * time.Millisecond) // the model's turn, in which nothing should happen
+				seen = c.Do(seen, step)
+			}
+			rig.Eventually(t, "the file", "kept", func() string { return c.Bash("cat exports/b.txt 2>&1; true") })
 		})
 	}
 }

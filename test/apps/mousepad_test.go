@@ -42,15 +42,7 @@ func TestMousepadSavesUnderEachName(t *testing.T) {
 		for _, name := range []string{"notes-long.txt", "notes-2.txt", "notes", "Übung 日本語 🙂.txt", "Übung"} {
 			want += name
 			seen = saveDialog(c, c.Do(seen, rig.Type(name)), "ctrl+shift+s")
-			steps := []rig.Obj{rig.Key("ctrl+a"), rig.Type(exports + name + "\n")}
-			reply := c.Act(seen, steps...)
-			// The list of completions may open by itself after the picture was taken.
-			if reply.Status == "refused" && reply.Code() == "target_changed" {
-				reply = c.Act(reply.Observation, steps...)
-			}
-			if seen = reply.Observation; reply.Status != "executed" {
-				t.Fatalf("saving %s: %s", name, reply)
-			}
+			seen = c.Do(seen, rig.Key("ctrl+a"), rig.Type(exports+name+"\n"))
 			requireSaved(c, seen, name, want)
 		}
 	})

@@ -80,6 +80,9 @@ func (e *Executor) Act(ctx context.Context, request action.Act) wire.ActReply {
 		defer cancel()
 		b.settled = e.desktop.Settle(brief)
 	}
+	if b.settled {
+		awaitCompletions(b)
+	}
 	if b.mayHaveSent() {
 		e.sender.Yield()
 	}

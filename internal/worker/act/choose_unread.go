@@ -14,9 +14,13 @@ import (
 // fileDialogRoles are what such windows tell an X11 window manager that they are.
 var fileDialogRoles = []string{"GtkFileChooserDialog", "gimp-file-open", "gimp-file-save", "gimp-file-export"}
 
+func hasFileDialogRole(b *batch, window desktop.Window) bool {
+	return b.desktop.Roles != nil && slices.Contains(fileDialogRoles, b.desktop.Roles.RoleOf(window))
+}
+
 // unreadFileDialog returns nil unless the window's role shows it to be one. Its title gives its purpose.
 func unreadFileDialog(b *batch, window desktop.Window) *desktop.FileDialog {
-	if b.desktop.Roles == nil || !slices.Contains(fileDialogRoles, b.desktop.Roles.RoleOf(window)) {
+	if !hasFileDialogRole(b, window) {
 		return nil
 	}
 	verb, _, _ := strings.Cut(window.Title, " ")

@@ -1,8 +1,10 @@
 package act
 
 import (
+	"slices"
 	"time"
 
+	"odin-computerd/internal/action"
 	"odin-computerd/internal/desktop"
 	"odin-computerd/internal/worker/target"
 )
@@ -17,6 +19,8 @@ const (
 	// buttonPresses is two, as the file chooser presses its button again once it has checked the name.
 	buttonPresses  = 2
 	dialogInterval = 10 * time.Millisecond
+	// completionLag is how long after its text has changed a field opens or closes its list of completions.
+	completionLag = 100 * time.Millisecond
 )
 
 func (b *batch) noteTyping() {
@@ -67,4 +71,29 @@ func (b *batch) waitAfterConfirm() {
 			}
 		}
 	}
+}
+
+// awaitCompletions ends an act that has settled. A list that opened after its picture would have the next act refused.
+func awaitCompletions(b *batch) {
+	if mayListCompletions(b) && b.sleep(completionLag) == nil {
+		b.settle()
+	}
+}
+
+func mayListCompletions(b *batch) bool {
+	now, err := b.desktop.Scene()
+	focused, _ := now.Focused()
+	if err != nil || focused.Kind != desktop.Dialog {
+		return false
+	}
+	if b.inDialog() && slices.ContainsFunc(b.request.Steps, mayEditText) {
+		return focusedToolkit(b).name == gtk
+	}
+	// A new file dialog may fill its own field in, once it has read its folder. Wayland has no roles to tell one by.
+	isNew := !target.Contains(b.view.Scene.Stack, focused)
+	return isNew && (b.desktop.Roles == nil || hasFileDialogRole(b, focused))
+}
+
+func mayEditText(step action.Step) bool {
+	return slices.Contains([]action.Op{action.Type, action.Key, action.SetField, action.ReplaceRegion, action.ChooseFile}, step.Op)
 }

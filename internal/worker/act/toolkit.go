@@ -20,12 +20,14 @@ type toolkit struct {
 	loses func(char rune) bool
 }
 
+const gtk = "GTK"
+
 // toolkits are tried in order, since Java and Qt may load GTK for its looks.
 var toolkits = []toolkit{
 	{name: "Java", library: "libawt_xawt.so", inOrder: true, loses: isAstral}, // it keeps the low 16 bits
 	{name: "Qt", library: "libQt5Gui.so", inOrder: true, loses: qtDrops},
 	{name: "Qt", library: "libQt6Gui.so", inOrder: true, loses: qtDrops},
-	{name: "GTK", library: "libgtk-", inOrder: true},
+	{name: gtk, library: "libgtk-", inOrder: true},
 	{name: "SDL", library: "libSDL2-", inOrder: true},
 }
 
