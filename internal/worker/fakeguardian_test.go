@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"slices"
 
@@ -21,6 +22,7 @@ type fakeGuardians struct {
 	expired   bool
 	objection desktop.Objection // to every press
 	renewals  int
+	silent    int // how many of the next ones never say hello
 }
 
 func (g *fakeGuardians) locate(Platform, wire.Setup) (sender.Spawn, guardian.Setup, error) {
@@ -31,13 +33,20 @@ func (g *fakeGuardians) spawn(*desktop.Handover) (*sender.Process, error) {
 	ours, theirs := net.Pipe()
 	exited := make(chan struct{})
 	kill := func() { theirs.Close() }
+	silent := false
 	g.desktop.change(func(d *fakeDesktop) {
+		silent = g.silent > 0
+		g.silent--
 		g.kill = kill
 		g.hang = false
 		d.releaseLocked(d.down) // as from the ledger
 	})
 	go func() {
 		defer close(exited)
+		if silent {
+			_, _ = io.Copy(io.Discard, theirs)
+			return
+		}
 		g.serve(theirs)
 	}()
 	return &sender.Process{Socket: ours, Kill: kill, Exited: exited}, nil

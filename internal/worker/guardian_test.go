@@ -95,3 +95,17 @@ func TestALostDisplayIsNamedAsTheCause(t *testing.T) {
 		h.received("+shift -shift")
 	})
 }
+
+func TestAGuardianThatHangsAtItsStartIsReplacedOnce(t *testing.T) {
+	withUnstartedWorker(t, func(h *harness) {
+		h.desktop.change(func(*fakeDesktop) { h.guardians.silent = 1 })
+		call(h, wire.Start, setupOf(isolated))
+		h.receipt(h.act(typeAB), "executed released [executed]")
+		h.received("+a -a +b -b")
+	})
+	withUnstartedWorker(t, func(h *harness) {
+		h.desktop.change(func(*fakeDesktop) { h.guardians.silent = 2 })
+		_, err := wire.Start.Call(h.Context(), h.pipe, setupOf(isolated))
+		h.failsWith(err, fault.DesktopUnavailable)
+	})
+}

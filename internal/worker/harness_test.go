@@ -41,6 +41,18 @@ type harness struct {
 // withWorker runs the test on fake time.
 func withWorker(t *testing.T, isolated bool, test func(*harness)) {
 	t.Helper()
+	withUnstartedWorker(t, func(h *harness) {
+		call(h, wire.Start, setupOf(isolated))
+		test(h)
+	})
+}
+
+func setupOf(isolated bool) wire.Setup {
+	return wire.Setup{Isolated: isolated, MaxImageEdge: 1000, MaxImagePixels: 1e6, MaxHold: 10 * time.Second}
+}
+
+func withUnstartedWorker(t *testing.T, test func(*harness)) {
+	t.Helper()
 	wiretest.Bubble(t, func(t *testing.T) {
 		near, far := net.Pipe()
 		d := newFakeDesktop()
@@ -56,8 +68,6 @@ func withWorker(t *testing.T, isolated bool, test func(*harness)) {
 		}()
 		_, err := h.pipe.Handshake(t.Context())
 		h.succeeds(err)
-		setup := wire.Setup{Isolated: isolated, MaxImageEdge: 1000, MaxImagePixels: 1e6, MaxHold: 10 * time.Second}
-		call(h, wire.Start, setup)
 		test(h)
 	})
 }

@@ -63,7 +63,12 @@ func (s *Sender) Start(spawn Spawn, setup guardian.Setup, backend desktop.Backen
 	if s.handover != nil {
 		s.setup.FreedByExit = s.handover.FreedByExit
 	}
+	began := time.Now()
 	hello := s.startGuardianLocked()
+	// One that hangs is replaced once, as at any later time. A handed connection has ended with it.
+	if !hello.Serving && time.Since(began) >= helloTimeout && backend.Handover == nil {
+		hello = s.startGuardianLocked()
+	}
 	if !hello.Serving {
 		return "", cmp.Or(hello.Error, fault.New(fault.DesktopUnavailable, "%s", hello.Reason))
 	}
