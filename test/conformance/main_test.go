@@ -78,12 +78,7 @@ func TestDesktop(t *testing.T) {
 }
 
 func runLabs(t *testing.T) {
-	programs := filepath.Dir(rig.Program)
-	self, err := os.ReadFile("/proc/self/exe")
-	rig.Must(t, err)
-	suite := filepath.Join(programs, "conformance.test")
-	rig.Must(t, os.WriteFile(suite, self, 0o755))
-	rig.Must(t, os.Chmod(suite, 0o755))
+	suite := rig.CopySelf(t)
 	for _, l := range labs {
 		if !strings.HasPrefix(l.name, *onlyLab) || l.scaled != *scaled {
 			continue

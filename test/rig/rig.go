@@ -74,7 +74,7 @@ func CopySelf(t testing.TB) string {
 	t.Helper()
 	self, err := os.ReadFile("/proc/self/exe")
 	Must(t, err)
-	path := filepath.Join(filepath.Dir(Program), "suite.test")
+	path := filepath.Join(filepath.Dir(Program), filepath.Base(os.Args[0]))
 	Must(t, os.WriteFile(path, self, 0o755))
 	Must(t, os.Chmod(path, 0o755))
 	return path
