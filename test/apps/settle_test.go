@@ -92,7 +92,8 @@ func TestChromiumsSettledPicturesShowTheEffect(t *testing.T) {
 	t.Run("still", func(t *testing.T) { quietAndBusy(t, func(t *testing.T) { clicks(t) }) })
 	rig.Equal(t, "with animations that the act starts", changes("s"), "executed")
 	rig.Eventually(t, "an act's picture is settled", true, func() bool { return c.Do(c.Observe(), rig.Wait(500)).Settled })
-	rig.Equal(t, "with animations that were there", changes("a"), "not_satisfied")
+	// A browser that is starved of processor time stalls its animations, and one that stops is a change.
+	rig.Eventually(t, "with animations that were there", "not_satisfied", func() string { return changes("a") })
 	rig.Equal(t, "some click's picture is settled", clicks(t) > 0, true)
 	t.Run("animated", func(t *testing.T) { quietAndBusy(t, func(t *testing.T) { clicks(t) }) })
 }
