@@ -104,8 +104,8 @@ func (s *Session) checkWorker(err error) error {
 	if loseLink(s) {
 		return linkLost()
 	}
+	s.worker().Pipe.Close() // first, so that the end waits neither for the worker again nor for this call
 	s.beginEnd(audit.ByDaemon, reasonLost)
-	s.worker().Pipe.Close() // so that the end does not wait for it again
 	s.await(context.Background(), (*state).ended)
 	st := s.lock()
 	defer s.mu.Unlock()
