@@ -16,6 +16,9 @@ import (
 	"github.com/hashicorp/yamux"
 )
 
+// StreamCloseTimeout is how long the other end has to close a stream too. Only tests change it, to 0 for no limit.
+var StreamCloseTimeout = 30 * time.Second
+
 // Pipe is one end of the connection.
 type Pipe struct {
 	mux   *yamux.Session
@@ -41,7 +44,7 @@ func newPipe(side func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error
 	config.AcceptBacklog = 64
 	config.MaxStreamWindowSize = 1 << 20
 	config.ConnectionWriteTimeout = time.Minute
-	config.StreamCloseTimeout = 30 * time.Second
+	config.StreamCloseTimeout = StreamCloseTimeout
 	config.LogOutput = io.Discard
 	calls := &callConn{ReadWriteCloser: conn, streams: map[*yamux.Stream]bool{}}
 	counting := &countingConn{ReadWriteCloser: calls}

@@ -28,6 +28,7 @@ import (
 	"odin-computerd/internal/tool"
 	"odin-computerd/internal/tool/computer"
 	"odin-computerd/internal/tool/workspace"
+	"odin-computerd/internal/wire"
 	"odin-computerd/internal/wire/wiretest"
 )
 
@@ -64,6 +65,9 @@ type Rig struct {
 	configPath string
 	sections   map[string]Keys
 }
+
+// A stream's timer outlives its pipe. That of a test on the real clock could fire in a later test's bubble, which is fatal.
+func init() { wire.StreamCloseTimeout = 0 }
 
 // Start returns an enabled daemon, which ends with the test. The keys add to its configuration, and may be nil.
 // Among the computer's, "computers" stands for that section.
