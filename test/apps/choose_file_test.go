@@ -58,7 +58,8 @@ func TestAListOfCompletionsCostsNoCall(t *testing.T) {
 			t.Parallel()
 			c := shellDesktop(t, nil)
 			c.Bash(`cd exports; touch a1.txt a2.txt`)
-			seen := c.Do(launch(c, app), rig.Type("kept"), rig.Key("ctrl+s"), waitForTitle("Save"), rig.Key("ctrl+a"), rig.Type(exports+"x"))
+			seen := c.Do(launch(c, app), rig.Type("kept"), rig.Key("ctrl+s"), waitForTitle("Save"),
+				rig.Key("ctrl+a"), rig.Type(exports+"x"))
 			// The list opens, and then closes.
 			for _, step := range []rig.Obj{rig.Key("BackSpace"), rig.Type("b"), rig.Type(".txt\n")} {
 				time.Sleep(300 * time.Millisecond) // the model's turn, in which nothing should happen
