@@ -26,6 +26,9 @@ const (
 	testTimeout = 40 * time.Second
 	// Accents, CJK, and a character that is two UTF-16 units.
 	mixedText = "café 测试 😀 ok"
+	// The screen has room for the long menu at scale 2. If a menu opens under the pointer, GTK 3 may miss
+	// xdotool's release, and it then ignores the next click within half a second.
+	screen = "1800x1800x24"
 )
 
 // rig is a test's own desktop: Xvfb, Openbox, a session bus and an accessibility bus.
@@ -60,7 +63,7 @@ func newRig(t *testing.T) *rig {
 func startDesktop(t *testing.T) *rig {
 	t.Helper()
 	r := newRig(t)
-	display := ":" + r.start(nil, "Xvfb", "-displayfd", "1", "-screen", "0", "1800x1600x24", "-noreset", "-nolisten", "tcp").line()
+	display := ":" + r.start(nil, "Xvfb", "-displayfd", "1", "-screen", "0", screen, "-noreset", "-nolisten", "tcp").line()
 	r.env = append(r.env, "DISPLAY="+display)
 	_, address := r.startBus("session")
 	r.env = append(r.env, "DBUS_SESSION_BUS_ADDRESS="+address)
