@@ -115,3 +115,15 @@ func TestACrashedWorkersLastOutputIsShown(t *testing.T) {
 	d.Process("worker").Signal(syscall.SIGQUIT)
 	p.awaitText("#diagnostics", "goroutine")
 }
+
+func TestThePageReadsOnWithoutItsEventStream(t *testing.T) {
+	t.Parallel()
+	d := rig.Serve(t, nil)
+	p := signedIn(t, d)
+	p.relay.spoil("GET /api/computer/events", refused)
+	p.reload()
+	p.relay.awaitRefresh(t)
+	p.awaitText("#lifecycle", "Enabled")
+	d.CLI("disable")
+	p.awaitText("#lifecycle", "Disabled")
+}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -46,6 +47,7 @@ func TestInFirefox(t *testing.T) {
 			"accessibility": TestThePanelsPagesAreAccessible,
 			"hand-over":     TestThePersonAnswersAHandOver,
 			"terminal":      TestTheTerminalsPage,
+			"no events":     TestThePageReadsOnWithoutItsEventStream,
 		})
 	}
 	for name, test := range tests {
@@ -125,10 +127,18 @@ func (f *firefox) read(complain func(text string, isException bool)) {
 		}
 		if message.Type != "event" {
 			f.replies <- message
-		} else if entry := message.Params; entry.Level == "error" {
+		} else if entry := message.Params; entry.Level == "error" && !isFailedCall(entry.Text) {
 			complain(entry.Text, entry.Type == "javascript" && !strings.Contains(entry.Text, "Content-Security-Policy"))
 		}
 	}
+}
+
+// lostConnection is how Firefox logs an event stream or a WebSocket that is refused, as during a sign-out, or cut off.
+var lostConnection = regexp.MustCompile(`^Firefox can’t establish a connection to |^The connection to \S+ was interrupted`)
+
+// isFailedCall tells a failed call to the daemon, which Firefox logs as a script's error although the page handles it.
+func isFailedCall(text string) bool {
+	return lostConnection.MatchString(text) && daemonRoutes.MatchString(text)
 }
 
 func (f *firefox) call(method string, params obj, result any) error {

@@ -21,6 +21,7 @@ type treatment int
 const (
 	passes     treatment = iota
 	hangs                // and never reaches the daemon
+	refused              // by a gateway, and never reaches the daemon
 	losesReply           // the daemon gets it, and then the connection breaks
 	garbled              // the daemon gets it, and a gateway's error page comes back
 )
@@ -74,6 +75,8 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case hangs:
 		_, _ = io.Copy(io.Discard, request.Body) // or the browser's leaving goes unnoticed
 		<-request.Context().Done()
+	case refused:
+		http.Error(w, "<h1>Forbidden</h1>", http.StatusForbidden)
 	case losesReply:
 		r.daemon.ServeHTTP(httptest.NewRecorder(), request)
 		panic(http.ErrAbortHandler)
