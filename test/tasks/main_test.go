@@ -102,7 +102,6 @@ func (j *job) call(tool string, arguments obj) {
 	sent, _ := json.Marshal(arguments)
 	steps, _ := arguments["steps"].([]obj)
 	for _, step := range steps {
-		j.requireKnown(step)
 		if step["name"] != nil || step["role"] != nil || slices.Contains([]any{"wait_for", "choose_file", "dialog"}, step["op"]) {
 			step["timeout_ms"] = patience
 		}
@@ -120,14 +119,31 @@ func (j *job) call(tool string, arguments obj) {
 	j.known += j.outline
 }
 
-func (j *job) requireKnown(step obj) {
+// requireKnown lets the steps name only what an agent could know.
+func (j *job) requireKnown(steps []obj) {
 	j.t.Helper()
-	if text, typed := step["text"].(string); typed && step["op"] == "type" {
-		j.known += text
+	for _, step := range steps {
+		if text, typed := step["text"].(string); typed && step["op"] == "type" {
+			j.known += text
+		}
+		name, named := step["name"].(string)
+		if !named || slices.Contains(commonNames, name) || strings.Contains(j.known, name) {
+			continue
+		}
+		if j.outline == "" {
+			j.t.Fatalf("no agent could know the name %q, since the last call read no outline", name)
+		}
+		j.readAgain(name)
 	}
-	if name, named := step["name"].(string); named && !slices.Contains(commonNames, name) && !strings.Contains(j.known, name) {
-		j.t.Fatalf("no agent could know the name %q. The last outline:\n%s", name, j.outline)
-	}
+}
+
+// readAgain costs one call. On a slow machine, an application may fill a list only after its outline was read.
+func (j *job) readAgain(name string) {
+	j.t.Helper()
+	rig.Eventually(j.t, "the outline shows "+name, true, func() bool {
+		return strings.Contains(j.client.Tool("computer_observe", readView).Outline, name)
+	})
+	j.call("computer_observe", readView)
 }
 
 var readView = obj{"read": "view"}
@@ -144,11 +160,13 @@ func (j *job) open(operation string, arguments obj) {
 // do is an act whose reply is only a picture, and doAndRead one that also has the outline.
 func (j *job) do(steps ...obj) {
 	j.t.Helper()
+	j.requireKnown(steps)
 	j.call("computer_act", obj{"observation_id": j.seen.ObservationID, "steps": steps})
 }
 
 func (j *job) doAndRead(steps ...obj) {
 	j.t.Helper()
+	j.requireKnown(steps)
 	j.call("computer_act", obj{"observation_id": j.seen.ObservationID, "steps": steps, "look": readView})
 }
 
