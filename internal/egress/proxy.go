@@ -97,10 +97,17 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
 	case r.URL.Scheme == "http":
-		p.forward.ServeHTTP(w, r)
+		p.serveSite(w, r)
 	default:
 		refuse(w, p.auditor.deny("a request", BadRequest))
 	}
+}
+
+func (p *proxy) serveSite(w http.ResponseWriter, r *http.Request) {
+	forward := *p.forward
+	// Otherwise the reply's header closes the request's body, which cuts both if that is still being read.
+	forward.ModifyResponse = func(*http.Response) error { return http.NewResponseController(w).EnableFullDuplex() }
+	forward.ServeHTTP(w, r)
 }
 
 // dial carries everything but the upstreams' requests. A host that is not listed is not even looked up.

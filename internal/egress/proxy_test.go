@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"golang.org/x/net/dns/dnsmessage"
 )
@@ -75,6 +76,10 @@ type bench struct {
 func newBench(t *testing.T, allow ...string) *bench {
 	b := &bench{}
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/early" {
+			_ = http.NewResponseController(w).EnableFullDuplex()
+			w.(http.Flusher).Flush()
+		}
 		body, _ := io.ReadAll(r.Body)
 		b.visits.add(fmt.Sprint(r.Method, " ", r.Host, r.RequestURI, " ", string(body), r.Header.Get("X-Forwarded-For")))
 		if r.URL.Path == "/away" {
@@ -146,6 +151,23 @@ func TestAListedSiteGetsTheRequestAsItWasSent(t *testing.T) {
 	b.visits.want(t, "visits", "POST site.example:"+b.port+"/a%2Fb//c?secret=1;x=%zz body", "POST site.example:"+b.port+"/away body")
 	b.audited.want(t, "the trail", "network.allowed site.example:PORT", "network.denied other.example:PORT host_not_allowed")
 	b.lookups.want(t, "look-ups", "site.example.")
+}
+
+func TestASiteThatAnswersEarlyGetsTheWholeBody(t *testing.T) {
+	b := newBench(t, "127.0.0.1:PORT")
+	conn, err := net.Dial("tcp", b.address)
+	must(t, err)
+	defer conn.Close()
+	must(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
+	site := "127.0.0.1:" + b.port
+	fmt.Fprintf(conn, "POST http://%s/early HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nbo\r\n", site)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	must(t, err)
+	defer response.Body.Close()
+	fmt.Fprint(conn, "2\r\ndy\r\n0\r\n\r\n")
+	_, err = io.ReadAll(response.Body)
+	must(t, err)
+	b.visits.want(t, "visits", "POST "+site+"/early body")
 }
 
 func TestAListedNameThatLeadsToLoopbackIsDenied(t *testing.T) {
