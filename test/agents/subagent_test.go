@@ -134,10 +134,10 @@ func (a subAgent) serve(t *testing.T, modelURL string) (d *rig.Daemon) {
 		rig.Must(t, os.WriteFile(path, []byte(secret), 0o600))
 		return path
 	}
-	itself := httptest.NewUnstartedServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	itself := httptest.NewUnstartedServer(rig.Buffered(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		target, _ := url.Parse(d.URL)
 		r.SetURL(target)
-	}})
+	}}))
 	t.Cleanup(itself.Close)
 	mcpURL := "http://" + itself.Listener.Addr().String() + "/mcp"
 	skills := rig.TempDir(t)

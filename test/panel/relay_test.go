@@ -29,7 +29,7 @@ const (
 // relay is the network between the browser and the daemon.
 type relay struct {
 	*httptest.Server
-	daemon *httputil.ReverseProxy
+	daemon http.Handler
 	// foundNoDaemon is set once the test has ended the daemon, after which even an icon gets no answer.
 	foundNoDaemon atomic.Bool
 
@@ -42,9 +42,10 @@ type relay struct {
 func newRelay(t *testing.T, daemonURL string) *relay {
 	target, err := url.Parse(daemonURL)
 	rig.Must(t, err)
-	r := &relay{daemon: httputil.NewSingleHostReverseProxy(target), open: map[*http.Request]treatment{}}
-	r.daemon.Transport, r.daemon.ErrorLog = &http.Transport{DisableKeepAlives: true}, log.New(io.Discard, "", 0)
-	r.daemon.ErrorHandler = func(_ http.ResponseWriter, request *http.Request, _ error) {
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	r := &relay{daemon: rig.Buffered(proxy), open: map[*http.Request]treatment{}}
+	proxy.Transport, proxy.ErrorLog = &http.Transport{DisableKeepAlives: true}, log.New(io.Discard, "", 0)
+	proxy.ErrorHandler = func(_ http.ResponseWriter, request *http.Request, _ error) {
 		if request.Context().Err() == nil {
 			r.foundNoDaemon.Store(true)
 		}

@@ -60,7 +60,7 @@ func forward(t *testing.T, from *url.URL, socket string) {
 	}}
 	listener, err := net.Listen("tcp", from.Host)
 	rig.Must(t, err)
-	server := &http.Server{Handler: proxy}
+	server := &http.Server{Handler: rig.Buffered(proxy)}
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 }
