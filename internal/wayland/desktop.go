@@ -18,6 +18,7 @@ type Desktop struct {
 
 	mu       sync.Mutex
 	layout   layout    // at the latest snapshot
+	opening  bool      // likewise
 	lastSent *position // the last place that we sent the pointer to
 
 	inputWatch inputWatch
@@ -57,7 +58,7 @@ func (d *Desktop) snapshot() (snapshot, error) {
 	s := snapshot{state, newLayout(state.Outputs, d.parts.Frames.Size)}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.layout = s.layout
+	d.layout, d.opening = s.layout, s.Opening
 	return s, nil
 }
 

@@ -21,8 +21,13 @@ const (
 // timing's quiet spell outlasts a toolkit's frame and then the compositor's, at 60 Hz.
 var timing = settle.Timing{Quiet: 40 * time.Millisecond, Changing: time.Second}
 
-// Still implements desktop.Screen.
-func (d *Desktop) Still() bool { return d.watcher.Still() }
+// Still implements desktop.Screen. While a window opens, the scene and the pixels may disagree.
+func (d *Desktop) Still() bool {
+	d.mu.Lock()
+	opening := d.opening
+	d.mu.Unlock()
+	return !opening && d.watcher.Still()
+}
 
 // Motion implements desktop.Screen.
 func (d *Desktop) Motion() desktop.Motion { return d.watcher }
@@ -124,7 +129,7 @@ func (s settler) AwaitStill(ctx context.Context, before snapshot) bool {
 
 func (s settler) Next(before snapshot) (settle.Step, error) {
 	after, err := s.desktop.snapshot()
-	if after.Opening || after.Focus != before.Focus {
+	if before.Opening || after.Opening || after.Focus != before.Focus {
 		return settle.RepeatWhenOpen, err
 	}
 	return settle.Done, err

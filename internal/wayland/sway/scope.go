@@ -25,9 +25,10 @@ var lockers = []string{"swaylock", "swaylock-plugin", "waylock", "gtklock", "hyp
 // Scope implements wayland.Scope, desktop.Activator and desktop.Arranger.
 type Scope struct {
 	desktop.OnlyCloses
-	conn   *wl.Conn
-	ipc    *ipc
-	asleep atomic.Pointer[[]string]
+	conn    *wl.Conn
+	ipc     *ipc
+	asleep  atomic.Pointer[[]string]
+	opening opening
 
 	loop      wl.EventLoop // its lock guards activated
 	activated map[*wl.Toplevel]bool
@@ -100,6 +101,7 @@ func (s *Scope) Snapshot() (wayland.State, error) {
 	}
 	state, asleep := read(root)
 	s.asleep.Store(&asleep)
+	state.Opening = s.opening.in(root)
 	if err := s.loop.RoundTrip(); err != nil {
 		return wayland.State{}, wl.Fault(err)
 	}

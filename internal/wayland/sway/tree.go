@@ -22,6 +22,8 @@ type node struct {
 	DecoRect         geom.Rect `json:"deco_rect"`
 	Focused, Visible bool
 	FullscreenMode   int `json:"fullscreen_mode"`
+	Border           string
+	BorderWidth      int `json:"current_border_width"`
 	Nodes            []node
 	FloatingNodes    []node `json:"floating_nodes"`
 
