@@ -29,6 +29,9 @@ const (
 	tunnelEstablished = "HTTP/1.1 200 Connection established\r\n\r\n"
 )
 
+// discardLog takes net/http's lines, which would quote URLs.
+var discardLog = log.New(io.Discard, "", 0)
+
 // Audit records one decision. It must not be given paths or headers, which may hold secrets.
 type Audit func(event, detail string)
 
@@ -36,7 +39,7 @@ type proxy struct {
 	policy   policy
 	auditor  *auditor
 	resolver *net.Resolver
-	forward  *httputil.ReverseProxy
+	toSites  *http.Transport
 
 	upstreams   Upstreams
 	toUpstreams *http.Transport
@@ -51,22 +54,14 @@ func Serve(ctx context.Context, listener net.Listener, allow []string, upstreams
 func (p *proxy) serve(ctx context.Context, listener net.Listener) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	discardLog := log.New(io.Discard, "", 0) // these lines would quote URLs
-	transport := &http.Transport{
+	p.toSites = &http.Transport{
 		DialContext:            p.dial,
 		DisableCompression:     true,
 		MaxIdleConns:           16,
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: 256 << 10,
 	}
-	defer transport.CloseIdleConnections()
-	p.forward = &httputil.ReverseProxy{
-		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport:     transport,
-		FlushInterval: -1,
-		ErrorLog:      discardLog,
-		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { refuse(w, err) },
-	}
+	defer p.toSites.CloseIdleConnections()
 	p.toUpstreams = newUpstreamTransport()
 	defer p.toUpstreams.CloseIdleConnections()
 	// Twice the worker's own limit, so that only a broken worker ever waits here.
@@ -81,7 +76,7 @@ func (p *proxy) newServer(ctx context.Context, handler http.Handler) *http.Serve
 		ReadHeaderTimeout: idleTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          p.forward.ErrorLog,
+		ErrorLog:          discardLog,
 	}
 	context.AfterFunc(ctx, func() { server.Close() })
 	return server
@@ -104,9 +99,15 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *proxy) serveSite(w http.ResponseWriter, r *http.Request) {
-	forward := *p.forward
-	// Otherwise the reply's header closes the request's body, which cuts both if that is still being read.
-	forward.ModifyResponse = func(*http.Response) error { return http.NewResponseController(w).EnableFullDuplex() }
+	forward := httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		// Otherwise the reply's header closes the request's body, which cuts both if that is still being read.
+		ModifyResponse: func(*http.Response) error { return http.NewResponseController(w).EnableFullDuplex() },
+		Transport:      p.toSites,
+		FlushInterval:  -1,
+		ErrorLog:       discardLog,
+		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, err error) { refuse(w, err) },
+	}
 	forward.ServeHTTP(w, r)
 }
 

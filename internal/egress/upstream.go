@@ -139,7 +139,7 @@ func (p *proxy) serveUpstream(w http.ResponseWriter, r *http.Request, hostPort s
 		},
 		Transport:     p.toUpstreams,
 		FlushInterval: -1,
-		ErrorLog:      p.forward.ErrorLog,
+		ErrorLog:      discardLog,
 		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { failUpstream(w, err) },
 	}
 	forward.ServeHTTP(w, r)
