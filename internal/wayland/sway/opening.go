@@ -1,7 +1,6 @@
 package sway
 
 import (
-	"slices"
 	"sync"
 	"time"
 )
@@ -17,24 +16,12 @@ type opening struct {
 	since  time.Time
 }
 
-// in has a time limit, since a user can give a window the same lack of a border.
-func (o *opening) in(root node) bool {
-	id := newestUnshown(root)
+// lasts takes the newest window that looks unshown. It has a time limit, since a user's borderless window can look so too.
+func (o *opening) lasts(id uint64) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if id > o.newest {
 		o.newest, o.since = id, time.Now()
 	}
 	return id == o.newest && time.Since(o.since) < openingTime
-}
-
-// newestUnshown goes by the border, which the tree gives as it is on the screen. It returns 0 if all are shown.
-func newestUnshown(n node) (id uint64) {
-	if n.Visible && n.Shell != "" && n.Border == "none" && n.BorderWidth == 0 {
-		id = n.ID
-	}
-	for _, child := range slices.Concat(n.Nodes, n.FloatingNodes) {
-		id = max(id, newestUnshown(child))
-	}
-	return id
 }

@@ -99,9 +99,9 @@ func (s *Scope) Snapshot() (wayland.State, error) {
 	if err := s.ipc.ask(getTree, "", &root); err != nil {
 		return wayland.State{}, err
 	}
-	state, asleep := read(root)
+	state, asleep, unshown := read(root)
 	s.asleep.Store(&asleep)
-	state.Opening = s.opening.in(root)
+	state.Opening = s.opening.lasts(unshown)
 	if err := s.loop.RoundTrip(); err != nil {
 		return wayland.State{}, wl.Fault(err)
 	}

@@ -61,10 +61,11 @@ type placed struct {
 type reader struct {
 	windows []placed
 	focus   desktop.Surface
+	unshown uint64
 }
 
-// read returns the state that a tree shows, and the outputs whose power is off.
-func read(root node) (state wayland.State, asleep []string) {
+// read returns the state that a tree shows, the outputs whose power is off, and the newest window that looks unshown, or 0.
+func read(root node) (state wayland.State, asleep []string, unshown uint64) {
 	var r reader
 	for _, output := range root.Nodes {
 		first := len(r.windows)
@@ -99,7 +100,7 @@ func read(root node) (state wayland.State, asleep []string) {
 		}
 	}
 	state.Focus = r.focus
-	return state, asleep
+	return state, asleep, r.unshown
 }
 
 func (r *reader) readWorkspace(workspace node) {
@@ -149,6 +150,10 @@ func (r *reader) readContainer(n node, parentLayout string, at layer) {
 	}
 	if n.Focused {
 		r.focus = w.Surface
+	}
+	// The tree gives the border as it is on the screen, where a new window has none.
+	if n.Visible && n.Border == "none" && n.BorderWidth == 0 {
+		r.unshown = max(r.unshown, n.ID)
 	}
 	r.windows = append(r.windows, placed{w, at, n.Visible})
 }
