@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"image"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -74,6 +75,7 @@ func (s *fixture) sub(name string, test func(*testing.T, *fixture)) {
 		daemon, desk := *s.Daemon, *s.desk
 		daemon.T, desk.T = t, t
 		inner := &fixture{stack: s.stack, Daemon: &daemon, t: t, desk: &desk}
+		defer noteLostWindow(t)
 		inner.openReceiver(name)
 		test(t, inner)
 	})
@@ -88,9 +90,17 @@ func (s *fixture) openReceiver(title string) {
 // awaitWindow observes until a window with that in its title is focused and still.
 func (s *fixture) awaitWindow(title string) {
 	s.t.Helper()
-	rig.Eventually(s.t, "the focus is on "+title, true, func() bool {
-		s.seen = s.Act(s.Observe(), rig.Wait(1)).Observation // an act's picture has settled
-		return s.seen != nil && s.seen.Settled && strings.Contains(s.seen.Focused().Title, title)
+	rig.Eventually(s.t, "what keeps "+title+" from being ready", "", func() string {
+		reply := s.Act(s.Observe(), rig.Wait(1)) // an act's picture has settled
+		switch s.seen = reply.Observation; {
+		case s.seen == nil:
+			return reply.String()
+		case !strings.Contains(s.seen.Focused().Title, title):
+			return "the focus is on " + strconv.Quote(s.seen.Focused().Title)
+		case !s.seen.Settled:
+			return "the picture is not settled"
+		}
+		return ""
 	})
 }
 

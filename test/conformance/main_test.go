@@ -77,6 +77,9 @@ func TestDesktop(t *testing.T) {
 	}
 }
 
+// desktopFault matches a failure that says nothing about the product, after which a lab runs once more.
+var desktopFault = regexp.MustCompile(portalCrashed + "|" + windowLost)
+
 func runLabs(t *testing.T) {
 	suite := rig.CopySelf(t)
 	for _, l := range labs {
@@ -85,7 +88,7 @@ func runLabs(t *testing.T) {
 		}
 		t.Run(l.name, func(t *testing.T) {
 			output, err := l.run(t, suite)
-			if err != nil && bytes.Contains(output, []byte(portalCrashed)) {
+			if err != nil && desktopFault.Match(output) {
 				output, err = l.run(t, suite)
 			}
 			rig.Must(t, err)
