@@ -75,7 +75,7 @@ func (s *fixture) sub(name string, test func(*testing.T, *fixture)) {
 		daemon, desk := *s.Daemon, *s.desk
 		daemon.T, desk.T = t, t
 		inner := &fixture{stack: s.stack, Daemon: &daemon, t: t, desk: &desk}
-		defer noteLostWindow(t)
+		defer inner.noteLostWindow()
 		inner.openReceiver(name)
 		test(t, inner)
 	})
